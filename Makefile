@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+
+.PHONY: study update test rehearse lab pins
+
+study: $(READY)  ## run every stage that is stale or has not run here
+	$(BIN)/dvc repro
+
+update: $(READY)  ## train only what differs from the committed runs, even in a fresh clone
+	$(BIN)/dvc repro prepare
+	$(BIN)/dvc repro --allow-missing
+
+test: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+rehearse: $(READY)  ## every stage of the paper profile, at full size, on a few generated images
+	$(BIN)/pytest -m rehearsal
+
+lab: $(READY)
+	$(BIN)/jupyter lab
+
+pins: $(READY)  ## rewrite requirements.txt from pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --all-extras --no-annotate \
+		--custom-compile-command "make pins" pyproject.toml -o requirements.txt
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11, 4) or sys.exit("Python 3.11.4 or newer is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --requirement requirements.txt --editable .
+	touch $@

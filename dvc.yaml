@@ -1,0 +1,137 @@
+# check → fetch → prepare → train → chapter and tables; see docs/architecture.md.
+# `profile` is a matrix of one, which puts it into every stage's name. dvc.lock thus keeps the
+# profiles side by side.
+vars:
+  - roles: [commutator, tile, steel, road, solar, strip, texture]
+
+stages:
+  check:
+    matrix: &profile
+      profile: ["${profile}"]
+    cmd: python -m defectlab.study check --profile ${item.profile}
+    deps:
+      - params.yaml
+    outs:
+      # Always the same bytes: it puts this stage first and makes no other stale.
+      - data/params.ok: {cache: false}
+
+  fetch:
+    matrix: &roles
+      profile: ["${profile}"]
+      role: ${roles}
+    cmd: python -m defectlab.study fetch ${item.role} --profile ${item.profile}
+    deps:
+      - data/params.ok
+      - src/defectlab/data/fetch.py
+      - src/defectlab/data/sets
+      - src/defectlab/data/surfaces.py
+    params:
+      - profiles.${item.profile}.data.${item.role}
+    outs:
+      - data/raw/${item.profile}/${item.role}: {cache: false}
+
+  prepare:
+    matrix: *roles
+    cmd: python -m defectlab.study prepare ${item.role} --profile ${item.profile}
+    deps:
+      - data/raw/${item.profile}/${item.role}
+      - src/defectlab/data
+      - src/defectlab/storage.py
+    params:
+      - profiles.${item.profile}.data.${item.role}
+    outs:
+      - data/prepared/${item.profile}/${item.role}: {cache: false}
+      - data/splits/${item.profile}/${item.role}: {cache: false}
+
+  audit-data:
+    matrix: *profile
+    cmd: python -m defectlab.study run data-audit --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}
+      - notebooks/data-audit.ipynb
+      - src/defectlab/data
+      - src/defectlab/evaluation/intervals.py
+      - src/defectlab/evaluation/segmentation.py
+      - src/defectlab/study/audit.py
+    metrics:
+      - reports/${item.profile}/runs/data/audit/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/data/audit/record: {cache: false}
+      - data/executed/${item.profile}/data-audit.ipynb
+
+  train-gaussians:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${gaussians.variants}
+    cmd: python -m defectlab.study run gaussians-train --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}/commutator
+      - data/splits/${item.profile}/tile
+      - notebooks/gaussians-train.ipynb
+      - src/defectlab/data/images.py
+      - src/defectlab/data/splits.py
+      - src/defectlab/evaluation/anomaly.py
+      - src/defectlab/evaluation/pixels.py
+      - src/defectlab/evaluation/ranking.py
+      - src/defectlab/evaluation/thresholds.py
+      - src/defectlab/methods/anomaly
+      - src/defectlab/methods/device.py
+      - src/defectlab/study/anomaly
+    params:
+      - profiles.${item.profile}.seeds
+      - calibration
+      - gaussians.defaults
+      - gaussians.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/gaussians/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/gaussians/${item.variant}/record: {cache: false}
+      # The one cached output. A fresh clone lacks it, and so trains again.
+      - data/executed/${item.profile}/gaussians-train-${item.variant}.ipynb
+
+  chapter-data:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter data --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}
+      - reports/${item.profile}/runs/data
+      - notebooks/data.ipynb
+      - src/defectlab/study/chapters/data.py
+      - src/defectlab/study/chapters/page.py
+    outs:
+      - reports/${item.profile}/notebooks/data.ipynb: {cache: false}
+      - reports/${item.profile}/figures/data: {cache: false}
+
+  chapter-gaussians:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter gaussians --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/gaussians
+      - notebooks/gaussians.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/gaussians
+      - src/defectlab/study/chapters/page.py
+      - src/defectlab/study/claims.py
+    params:
+      - claims
+      - gaussians.variants
+    outs:
+      - reports/${item.profile}/notebooks/gaussians.ipynb: {cache: false}
+      - reports/${item.profile}/figures/gaussians: {cache: false}
+
+  tables:
+    matrix: *profile
+    cmd: python -m defectlab.study tables --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/gaussians/claims.py
+      - src/defectlab/study/chapters/gaussians/results.py
+      - src/defectlab/study/claims.py
+      - src/defectlab/study/tables.py
+    params:
+      - claims
+      - gaussians.variants
+    outs:
+      - reports/${item.profile}/tables/results.csv: {cache: false}
+      - reports/${item.profile}/tables/claims.csv: {cache: false}

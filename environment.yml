@@ -1,0 +1,11 @@
+# Dependencies are listed in pyproject.toml and pinned in requirements.txt.
+name: defectlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.txt
+      - --editable .

@@ -1,0 +1,1 @@
+"""A reproducible study of five papers on surface defect inspection."""

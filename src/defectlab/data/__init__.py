@@ -1,0 +1,1 @@
+"""Fetching, reading, grouping and splitting the data sets."""

@@ -1,0 +1,54 @@
+"""Bootstrap intervals over parts and seeds, paired between runs on the same split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+DRAWS = 2000
+CONFIDENCE = 0.95
+
+Floats = NDArray[np.float64]
+
+
+def resampling_weights(strata: Sequence[object], name: str) -> Floats:
+    """(1 + DRAWS, unit): how often each unit counts. Row 0 is the sample itself.
+
+    Equal strata and names give equal draws, which is what pairs two runs. A stratum of n draws
+    n − 1 (Rao and Wu), as drawing n would understate the spread of the small strata used here.
+    """
+    rng = np.random.default_rng(crc32(name.encode()))
+    weights = np.ones((1 + DRAWS, len(strata)))
+    for stratum in dict.fromkeys(strata):
+        members = [unit for unit, own in enumerate(strata) if own == stratum]
+        if (n := len(members)) > 1:
+            weights[1:, members] = rng.multinomial(n - 1, np.full(n, 1 / n), DRAWS) * n / (n - 1)
+    return weights
+
+
+@dataclass(frozen=True)
+class Estimate:
+    draws: Floats  # the value on the sample, then on each resample
+
+    @classmethod
+    def over_seeds(cls, by_seed: Floats) -> "Estimate":
+        """The mean of (seed, draw), with the seeds resampled too."""
+        weights = resampling_weights([None] * len(by_seed), "seeds")
+        return cls((weights.T * by_seed).mean(axis=0))
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.draws - other.draws)
+
+    @property
+    def value(self) -> float:
+        return float(self.draws[0])
+
+    @property
+    def low(self) -> float:
+        return float(np.quantile(self.draws[1:], (1 - CONFIDENCE) / 2))
+
+    @property
+    def high(self) -> float:
+        return float(np.quantile(self.draws[1:], (1 + CONFIDENCE) / 2))

@@ -1,0 +1,66 @@
+"""Frozen ImageNet networks, cut into the stages between their taps.
+
+The paper taps "modules 4, 5 and 7" of EfficientNet-b4. Counting the stem as module 1, these are
+timm's blocks 2, 3 and 5, at strides 8, 16 and 32. The other networks are tapped at equal strides.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from defectlab.errors import MissingWeights
+from defectlab.methods.anomaly.settings import TAPS
+
+TIMM_NAMES = {
+    "efficientnet_b4": "efficientnet_b4.ra2_in1k",
+    "efficientnet_b0": "efficientnet_b0.ra_in1k",
+    "resnet18": "resnet18.a1_in1k",
+    "resnet50": "resnet50.a1_in1k",
+    "wide_resnet50": "wide_resnet50_2.racm_in1k",
+}
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_SPREAD = (0.229, 0.224, 0.225)
+
+
+def pretrained(name: str) -> Any:
+    # Imported here, since runs on cached features would spend seconds on them for nothing.
+    import timm
+    import torchvision
+
+    try:
+        if name == "squeezenet":
+            return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1")
+        return timm.create_model(TIMM_NAMES[name], pretrained=True)
+    except (OSError, RuntimeError) as error:
+        raise MissingWeights(f"the ImageNet weights of {name} could not be downloaded") from error
+
+
+def stages(name: str, net: Any) -> list[list[nn.Module]]:
+    if name.startswith("efficientnet"):
+        return [[net.conv_stem, net.bn1, *net.blocks[:3]], [net.blocks[3]], [*net.blocks[4:6]]]
+    if name == "squeezenet":  # it ends at stride 16, so its last map is pooled once more
+        layers = list(net.features)
+        return [layers[:8], layers[8:11], [*layers[11:], nn.MaxPool2d(2, ceil_mode=True)]]
+    stem = [net.conv1, net.bn1, net.act1, net.maxpool, net.layer1]
+    first = [stem, [net.layer2]] if 4 in TAPS[name] else [[*stem, net.layer2]]
+    return [*first, [net.layer3], [net.layer4]]
+
+
+class Backbone(nn.Module):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.strides = list(TAPS[name])
+        self.stages = nn.ModuleList(nn.Sequential(*part) for part in stages(name, pretrained(name)))
+        self.mean = nn.Buffer(255 * torch.tensor(IMAGENET_MEAN))
+        self.spread = nn.Buffer(255 * torch.tensor(IMAGENET_SPREAD))
+        self.eval().requires_grad_(False)
+
+    def forward(self, images: Tensor) -> dict[int, Tensor]:
+        """From 8-bit grey or RGB images to features by stride, both with channels last."""
+        features = ((images - self.mean) / self.spread).permute(0, 3, 1, 2)
+        taps = {}
+        for stride, stage in zip(self.strides, self.stages, strict=True):
+            features = stage(features)
+            taps[stride] = features.permute(0, 2, 3, 1)
+        return taps

@@ -1,0 +1,65 @@
+"""From each layer's distances to one anomaly map of the image's size."""
+
+from collections.abc import Iterable
+from functools import cache, reduce
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from defectlab.data.images import Size
+from defectlab.methods.anomaly.distances import Distances, Floats
+from defectlab.methods.anomaly.settings import Detector
+
+
+@cache
+def stretch(short: int, long: int, smoothing: float) -> Floats:
+    """Bilinear upsampling and Gaussian smoothing along one axis, as one small matrix."""
+    centres = (np.arange(long) + 0.5) * short / long - 0.5
+    matrix = np.stack([np.interp(centres, np.arange(short), unit) for unit in np.eye(short)], 1)
+    if smoothing:
+        matrix = gaussian_filter1d(matrix, smoothing, axis=0)
+    return matrix.astype(np.float32)
+
+
+class AnomalyMaps:
+    """Maps are made on demand, so only the small layers are held."""
+
+    def __init__(
+        self, settings: Detector, distances: Distances, size: Size, calibration: range, test: range
+    ) -> None:
+        self.settings, self.distances, self.size = settings, distances, size
+        # Fitted images lie unusually close to their own fit, so "train" uses the held-out ones.
+        scope = {"train": calibration, "test": test}.get(settings.scaling)
+        self.ranges = self.extremes(map(self.upsampled, scope)) if scope else None
+
+    def upsampled(self, image: int) -> list[Floats]:
+        return [
+            stretch(layer.shape[1], self.size[0], self.settings.smoothing)
+            @ layer[image]
+            @ stretch(layer.shape[2], self.size[1], self.settings.smoothing).T
+            for layer in self.distances.layers
+        ]
+
+    @staticmethod
+    def extremes(images: Iterable[list[Floats]]) -> list[tuple[float, float]]:
+        seen = np.array([[(layer.min(), layer.max()) for layer in layers] for layers in images])
+        return list(
+            zip(seen.min(axis=(0, 2)).tolist(), seen.max(axis=(0, 2)).tolist(), strict=True)
+        )
+
+    def __getitem__(self, image: int) -> Floats:
+        layers = self.upsampled(image)
+        if self.settings.scaling != "none":
+            # Floored at zero, or two unusually normal layers would multiply into an alarm.
+            layers = [
+                np.maximum(layer - low, 0) / max(high - low, 1e-6)
+                for layer, (low, high) in zip(
+                    layers, self.ranges or self.extremes([layers]), strict=True
+                )
+            ]
+        fuse = np.multiply if self.settings.fusion == "product" else np.add
+        return reduce(fuse, layers)
+
+    def score(self, image: int, anomaly_map: Floats) -> float:
+        own = self.distances.scores
+        return float(anomaly_map.max() if own is None else own[image])

@@ -1,0 +1,13 @@
+"""Progress bars that stay readable in a terminal, a notebook and a log file."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm import tqdm
+
+Item = TypeVar("Item")
+
+
+def progress(items: Iterable[Item], what: str) -> Iterable[Item]:
+    """Quick loops print nothing; longer ones update every few seconds."""
+    return tqdm(items, desc=what, delay=2, mininterval=3, ncols=100)

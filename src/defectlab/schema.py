@@ -1,0 +1,27 @@
+"""The base of all settings: nothing unknown, nothing coerced, and errors that list the choices."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def keys_are_known(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; allowed: {', '.join(cls.model_fields)}")
+        return given
+
+
+def one_of(names: Collection[str]) -> Callable[[Any], str]:
+    def check(name: Any) -> str:
+        if not isinstance(name, str) or name not in names:
+            raise ValueError(f"unknown name {name!r}; allowed: {', '.join(names)}")
+        return name
+
+    return check

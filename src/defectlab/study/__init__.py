@@ -1,0 +1,1 @@
+"""Settings, runs, claims and reports: what the DVC stages and notebooks call."""

@@ -1,0 +1,1 @@
+"""Running a detector on the study's splits, and recording how it did."""

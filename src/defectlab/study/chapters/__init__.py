@@ -1,0 +1,1 @@
+"""The tables and figures of each chapter, drawn from run records alone."""
