@@ -18,10 +18,10 @@ class Schema(BaseModel):
         return given
 
 
-def one_of(names: Collection[str]) -> Callable[[Any], str]:
+def one_of(names: Collection[str], what: str) -> Callable[[Any], str]:
     def check(name: Any) -> str:
         if not isinstance(name, str) or name not in names:
-            raise ValueError(f"unknown name {name!r}; allowed: {', '.join(names)}")
+            raise ValueError(f"unknown {what} {name!r}; allowed: {', '.join(names)}")
         return name
 
     return check

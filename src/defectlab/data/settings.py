@@ -10,7 +10,7 @@ from defectlab.schema import Schema, one_of
 
 
 class DataSettings(Schema):
-    set: Annotated[str, AfterValidator(one_of(SOURCES))]
+    set: Annotated[str, AfterValidator(one_of(SOURCES, "data set"))]
     size: Annotated[list[Annotated[int, Field(ge=64, le=4096)]], Field(min_length=2, max_length=2)]
     test: TestSide
     folds: int = Field(ge=3)

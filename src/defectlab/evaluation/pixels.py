@@ -24,8 +24,8 @@ BINS = len(DEFECT_QUANTILES) + len(GOOD_QUANTILES) + 1
 def levels(scores: Map) -> NDArray[np.int32]:
     if scores.size and not 0 <= scores.min() <= scores.max() < np.inf:
         raise ValueError("anomaly scores must be finite and not negative")
-    bits: NDArray[np.int32] = np.abs(scores).view(np.int32)  # abs clears the sign of −0
-    return bits >> DROPPED_BITS
+    found: NDArray[np.int32] = np.abs(scores).view(np.int32) >> DROPPED_BITS  # abs: −0 has a sign
+    return found
 
 
 class Histogram:

@@ -88,10 +88,7 @@ class Settings(Schema):
 
     @model_validator(mode="after")
     def profile_exists(self) -> Self:
-        try:
-            one_of(self.profiles)(self.profile)
-        except ValueError as error:
-            raise ValueError(f"profile: {error}") from None
+        one_of(self.profiles, "profile")(self.profile)
         return self
 
 

@@ -30,7 +30,10 @@ def paint(runs: Runs) -> Pixels:
 def parse_row(cells: list[str]) -> tuple[str, int, np.ndarray]:
     *names, encoded = cells
     image, value = "_".join(names).rsplit("_", 1)
-    spans = np.array(encoded.split(), dtype=np.int32).reshape(-1, 2)
+    numbers = np.array(encoded.split(), dtype=np.int32)
+    if len(numbers) % 2:
+        raise ValueError("EncodedPixels must hold pairs of a first pixel and a length")
+    spans = numbers.reshape(-1, 2)
     if not 1 <= int(value) <= len(CLASSES):
         raise ValueError(f"class {value} is not one of 1 to {len(CLASSES)}")
     if (spans < 1).any() or (spans.sum(axis=1) - 1 > HEIGHT * WIDTH).any():

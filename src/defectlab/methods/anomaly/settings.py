@@ -19,7 +19,7 @@ TAPS = {
 
 class Detector(Schema):
     method: str
-    backbone: Annotated[str, AfterValidator(one_of(TAPS))]
+    backbone: Annotated[str, AfterValidator(one_of(TAPS, "backbone"))]
     strides: list[int] = Field(min_length=1)
     fraction: float = Field(gt=0, le=1)
     fusion: Literal["product", "sum"]
@@ -36,6 +36,7 @@ class Detector(Schema):
 
 
 class Gaussians(Detector):
+    method: Literal["gaussians"]
     epsilon: float = Field(ge=1e-6)
     shared: bool
 
@@ -71,5 +72,5 @@ SETTINGS: dict[str, type[Detector]] = {
 
 def resolve(defaults: Gaussians, changes: dict[str, Any]) -> Detector:
     """A variant is the defaults that its method knows, with its own changes on top."""
-    kind = SETTINGS[one_of(SETTINGS)(changes.get("method", defaults.method))]
+    kind = SETTINGS[one_of(SETTINGS, "method")(changes.get("method", defaults.method))]
     return kind.model_validate(defaults.model_dump(include=set(kind.model_fields)) | changes)

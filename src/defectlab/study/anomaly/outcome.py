@@ -32,7 +32,7 @@ class Outcome:
     @classmethod
     def load(cls, folder: Path, name: str) -> "Outcome":
         text = dict.fromkeys(("fold", "id", "group", "label"), str)
-        images = pd.read_csv(folder / f"{name}.csv.gz", dtype=text, float_precision="round_trip")
+        images = pd.read_csv(folder / f"{name}.csv.gz", dtype=text)
         with np.load(folder / f"{name}.npz") as stored:
             arrays = dict(stored)
         pixels = np.hstack([arrays.pop("counts"), arrays.pop("region_shares")[:, None]])

@@ -1,0 +1,101 @@
+"""A small real `dvc repro`, and what users do after it."""
+
+import json
+import shutil
+
+import pytest
+
+from scratch import Scratch, stages_run
+
+VARIANTS = {"main": {}, "sum": {"fusion": "sum"}}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    scratch = Scratch.of_the_source(tmp_path_factory.mktemp("study") / "checkout")
+    with scratch.params() as params:
+        params["profile"] = "quick"
+        params["gaussians"]["variants"] = VARIANTS
+    (scratch.folder / "reports/cpu").mkdir(parents=True)
+    (scratch.folder / "reports/cpu/results.txt").write_text("published")
+    scratch.commit()
+    scratch.output = scratch.make("study")
+    scratch.commit()
+    return scratch
+
+
+@pytest.fixture
+def copy(study, tmp_path):
+    shutil.copytree(study.folder, tmp_path / "copy")
+    return Scratch(tmp_path / "copy")
+
+
+def test_the_tables_have_their_form(study):
+    results, claims = study.table("results"), study.table("claims")
+    assert ",".join(results) == "paper,variant,dataset,split,seed,metric,value"
+    assert ",".join(claims) == "paper,claim,paper_value,our_value,low,high,dataset,verdict,note"
+    assert set(results.variant) == {*VARIANTS, "copy-nearest-mask"}
+    assert results.query("metric in ('image_auroc', 'pixel_auroc')").value.between(0.8, 1).all()
+    copying = results.query("metric == 'miou'").set_index("split").value
+    assert copying["released"] > 0.9 > 0.5 > copying["clean"]
+    assert set(claims.verdict) <= {"holds", "does not hold", "inconclusive", "not run"}
+
+
+def test_nothing_is_stale_and_other_profiles_are_untouched(study):
+    assert json.loads(study.run("dvc status --json")) == {}
+    assert [path.name for path in study.folder.glob("reports/cpu/*")] == ["results.txt"]
+    tracked = study.run("git ls-files reports/quick data").split()
+    assert all(name.startswith(("reports/quick/runs/", "data/splits/")) for name in tracked)
+
+
+def test_progress_reaches_the_terminal_and_stays_out_of_the_pages(study):
+    assert "generated-commutator fits" in study.output
+    for name in ("data", "gaussians"):
+        assert "The data on this page is generated" in study.page(name)
+        text = (study.folder / f"reports/quick/notebooks/{name}.ipynb").read_text()
+        assert '"stderr"' not in text
+        assert str(study.folder) not in text
+
+
+def test_the_source_notebooks_pass_nbval_and_write_no_reports(copy):
+    assert " passed" in copy.run("pytest --nbval-lax --nbval-current-env notebooks")
+    assert json.loads(copy.run("dvc status --json")) == {}
+
+
+def test_a_fresh_clone_would_train_everything(study, tmp_path):
+    planned = stages_run(study.clone(tmp_path / "clone").run("dvc repro --dry"), "train")
+    assert planned == {f"train-gaussians@quick-{name}" for name in VARIANTS}
+
+
+def test_a_fresh_clone_trains_only_a_new_variant(study, tmp_path):
+    clone = study.clone(tmp_path / "clone")
+    with clone.params() as params:
+        params["gaussians"]["variants"] = {"main": {}, "again": {"fusion": "sum"}}
+    output = clone.make("update")
+    assert stages_run(output, "train") == {"train-gaussians@quick-again"}
+    assert "| again " in clone.page("gaussians")
+    assert "| sum " not in clone.page("gaussians")
+
+    # The same settings under another name, computed afresh, give the same numbers.
+    before, after = study.table("results"), clone.table("results")
+    assert after.replace({"variant": {"again": "sum"}}).equals(before)
+
+
+def test_an_experiment_trains_one_variant_and_can_be_compared(copy):
+    output = copy.run("dvc exp run --name trial -S gaussians.variants.sum.fusion=product")
+    assert stages_run(output, "train") == {"train-gaussians@quick-sum"}
+    changed = json.loads(copy.run("dvc metrics diff --json"))
+    assert list(changed) == ["reports/quick/runs/gaussians/sum/metrics.json"]
+    shown = copy.run("dvc exp show --only-changed --csv")
+    assert "trial" in shown
+    assert "generated-tile.pixel_ap" in shown
+
+
+def test_a_misspelt_key_stops_the_first_stage(copy):
+    with copy.params() as params:
+        params["gaussians"]["defaults"]["epsilon"] = 0.1
+        params["gaussians"]["variants"]["last"] = {"fusoin": "sum"}
+    output = copy.run("dvc repro", succeeds=False)
+    assert stages_run(output) == {"check@quick"}
+    assert "gaussians.variants.last: unknown key 'fusoin'" in output
+    assert "Traceback" not in output

@@ -1,0 +1,66 @@
+"""Promises about the repository's own files."""
+
+import ast
+import json
+import re
+import subprocess
+import tomllib
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from ruamel.yaml import YAML
+
+from defectlab.study.settings import Roles
+from scratch import ROOT
+
+PIPELINE = YAML(typ="safe").load(ROOT / "dvc.yaml")
+LAYERS = {"data": 1, "evaluation": 2, "methods": 3, "study": 4}
+# These cannot change a run's numbers, or reach them only through parameters and the split.
+NOT_IN_TRAINING = (
+    "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "
+    "evaluation/intervals.py study/project.py study/records.py"
+)
+
+
+def imports(path):
+    tree = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+    names = [node.module for node in tree if isinstance(node, ast.ImportFrom)]
+    return {name for name in names if name.startswith("defectlab.")}
+
+
+def test_imports_run_one_way():
+    for folder, level in LAYERS.items():
+        for path in (ROOT / "src/defectlab" / folder).rglob("*.py"):
+            assert all(LAYERS.get(name.split(".")[1], 0) <= level for name in imports(path)), path
+
+
+def test_training_depends_on_the_code_that_it_imports():
+    listed = [ROOT / name for name in PIPELINE["stages"]["train-gaussians"]["deps"]]
+    files = {file for path in listed for file in (path, *path.rglob("*")) if file.suffix == ".py"}
+    used = {ROOT / f"src/{name.replace('.', '/')}.py" for file in files for name in imports(file)}
+    exempt = {ROOT / "src/defectlab" / name for name in NOT_IN_TRAINING.split()}
+    assert {path for path in used if path.exists()} - files == exempt
+
+
+def test_the_pipeline_has_every_role():
+    assert PIPELINE["vars"] == [{"roles": list(Roles.model_fields)}]
+
+
+def test_every_dependency_is_pinned():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.M))
+    for group in (project["dependencies"], *project["optional-dependencies"].values()):
+        for wanted in map(Requirement, group):
+            assert pins[canonicalize_name(wanted.name)] in wanted.specifier
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_source_notebooks_hold_no_outputs(path):
+    assert not any(cell.get("outputs") for cell in json.loads(path.read_bytes())["cells"])
+
+
+def test_no_tracked_file_holds_a_local_path():
+    pattern = r"[\"' (]/(home|root|tmp|work|Users)/"
+    found = subprocess.run(["git", "grep", "-IlE", pattern], cwd=ROOT, capture_output=True)
+    assert (found.returncode, found.stdout) == (1, b"")
