@@ -50,6 +50,8 @@ def test_neu_seg_leaks_and_the_clean_split_does_not(real):
     data, kept = real("neu-seg", (200, 200))
     assert data.split.released.value_counts().to_dict() == {"train": 3630, "test": 840}
     assert len(kept) == pytest.approx(884, abs=15)
+    assert kept.group["test/000219"] == kept.group["test/000221"]  # two crops of one patch
+    assert kept.group.value_counts().max() < 50
     found, _ = audit_set(data)
     assert found["released"]["copies"] == pytest.approx(810, abs=15)
     assert found["released"]["miou"] == pytest.approx(0.88, abs=0.02)

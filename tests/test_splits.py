@@ -7,6 +7,7 @@ import pytest
 import layouts
 from defectlab.data import duplicates
 from defectlab.data.duplicates import best_matches, fingerprint, first_copies, posed
+from defectlab.data.overlaps import overlapping_pairs
 from defectlab.data.prepare import prepare
 from defectlab.data.prepared import Prepared
 from defectlab.data.settings import DataSettings
@@ -65,6 +66,16 @@ def test_a_turned_and_darker_copy_is_found_and_laid_back(pose, monkeypatch):
     assert first_copies(prints).tolist() == [0, 1, 2, 3, 2]
     (match,) = best_matches(prints[4:], prints[:4])
     assert np.array_equal(posed(images[match.reference], match.pose) // 2, images[4])
+
+
+@pytest.mark.parametrize("pose", range(8))
+def test_overlapping_crops_are_found_though_they_are_no_copies(pose):
+    ((strip, _),) = layouts.surfaces((200, 1400), [0])
+    corners = [(0, 200 + 110 * n) for n in range(9)] + [(0, 0), (24, 40)]
+    crops = [strip[y : y + 100, x : x + 100] for y, x in corners]
+    prints = np.stack([fingerprint(crop) for crop in (*crops[:-1], posed(crops[-1], pose))])
+    assert len(set(first_copies(prints))) == len(crops)
+    assert list(overlapping_pairs(prints)) == [(10, 9)]
 
 
 def test_blank_images_are_no_copies():

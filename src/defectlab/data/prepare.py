@@ -1,5 +1,7 @@
 """Decoding a data set once, grouping its copies and storing its split."""
 
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 
 from defectlab.data.duplicates import connect, fingerprint, first_copies
 from defectlab.data.images import Pixels, read_pixels, resize_image, resize_mask
+from defectlab.data.overlaps import overlapping_pairs
 from defectlab.data.sets import SOURCES
 from defectlab.data.settings import DataSettings
 from defectlab.data.sources import Sample, Source, content_checksum
@@ -56,13 +59,10 @@ def decode(source: Source, samples: list[Sample], size: list[int], folder: Path)
     return pd.DataFrame(seen)
 
 
-def group_images(source: Source, table: pd.DataFrame) -> pd.Series:
-    """Name each image's group: all that share its part or are copies, directly or in a chain."""
-    rows = table.index.to_series()
-    pairs = list(enumerate(rows.groupby(table.part).transform("first")))
-    if source.copies != "ignore":
-        pairs += enumerate(first_copies(np.stack(table.fingerprint)))
-    return pd.Series(table.part.to_numpy()[connect(len(table), pairs)])
+def merged(groups: pd.Series, pairs: Iterable[tuple[int, int]]) -> pd.Series:
+    """Join the groups that pairs of rows link, directly or in a chain, under the first's name."""
+    firsts = groups.index.to_series().groupby(groups).transform("first")
+    return pd.Series(groups.to_numpy()[connect(len(groups), chain(enumerate(firsts), pairs))])
 
 
 def reasons_to_drop(source: Source, table: pd.DataFrame) -> pd.Series:
@@ -82,8 +82,14 @@ def prepare(settings: DataSettings, raw: Path, arrays: Path, splits: Path) -> No
     source = SOURCES[settings.set]
     samples = source.samples(raw)
     table = decode(source, samples, settings.size, arrays)
-    table["group"] = group_images(source, table)
+    table["group"] = table.part
+    if source.copies != "ignore":
+        table["group"] = merged(table.group, enumerate(first_copies(np.stack(table.fingerprint))))
     table["reason"] = reasons_to_drop(source, table)
+    if source.crops_overlap:
+        kept = table.index[table.reason == ""]
+        pairs = overlapping_pairs(np.stack(table.fingerprint[kept].tolist()))
+        table["group"] = merged(table.group, ((kept[a], kept[b]) for a, b in pairs))
     table["fold"] = assign_folds(table[table.reason == ""], settings.test, settings.folds)
     table["fold"] = table.fold.fillna(DROPPED)
 

@@ -49,6 +49,7 @@ class Source:
     generated: bool = False
     released_split: Literal["none", "official", "leaks"] = "none"
     copies: Literal["ignore", "group", "keep one"] = "group"
+    crops_overlap: bool = False  # seeking overlaps takes time in the square of the images
 
     def samples(self, folder: Path) -> list[Sample]:
         found = sorted(self.read(folder), key=lambda sample: sample.id)

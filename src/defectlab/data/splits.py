@@ -22,8 +22,9 @@ TestSide = Literal["cross-validate", "official"] | Annotated[float, Field(gt=0, 
 def assign_folds(table: pd.DataFrame, test: TestSide, folds: int) -> pd.Series:
     """Give each image "test" or a fold number, keeping groups whole and classes even."""
     kinds = table.groupby("group").label.agg(lambda labels: min(set(labels) - {GOOD}, default=""))
-    # Ordering by digest shuffles alike on every machine and library version.
-    order = sorted(kinds.index, key=lambda group: (kinds[group], digest(group)))
+    sizes = table.group.value_counts()
+    # Dealing by size evens out the images; a digest shuffles alike on every machine and version.
+    order = sorted(kinds.index, key=lambda group: (kinds[group], sizes[group], digest(group)))
     if test == "official":
         tested = set(table.group[table.released == "test"])
     elif test == "cross-validate":

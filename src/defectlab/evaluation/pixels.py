@@ -1,5 +1,7 @@
 """Counting the pixels of anomaly maps by score, one image at a time."""
 
+from typing import cast
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -24,8 +26,8 @@ BINS = len(DEFECT_QUANTILES) + len(GOOD_QUANTILES) + 1
 def levels(scores: Map) -> NDArray[np.int32]:
     if scores.size and not 0 <= scores.min() <= scores.max() < np.inf:
         raise ValueError("anomaly scores must be finite and not negative")
-    found: NDArray[np.int32] = np.abs(scores).view(np.int32) >> DROPPED_BITS  # abs: −0 has a sign
-    return found
+    bits = np.abs(scores).view(np.int32)  # abs clears the sign of −0
+    return cast("NDArray[np.int32]", bits >> DROPPED_BITS)
 
 
 class Histogram:

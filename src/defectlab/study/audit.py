@@ -21,6 +21,7 @@ from defectlab.data.splits import DROPPED, rounds
 from defectlab.evaluation.intervals import Estimate, resampling_weights
 from defectlab.evaluation.segmentation import confusion, mean_iou
 from defectlab.progress import progress
+from defectlab.storage import digest
 from defectlab.study.project import Project
 from defectlab.study.records import start_record
 
@@ -58,10 +59,10 @@ def photos(data: Prepared, rows: Rows) -> Pixels:
 
 
 def examples(data: Prepared) -> dict[str, Any]:
-    """Each label in turn, no two from one group."""
-    kept = data.split[data.split.fold != DROPPED].drop_duplicates(["group", "label"])
-    turn = kept.groupby("label").cumcount()
-    chosen = kept.loc[turn.sort_values(kind="stable").index].drop_duplicates("group").head(EXAMPLES)
+    """Each label in turn, in an order that has nothing to do with the images."""
+    kept = data.split[data.split.fold != DROPPED].sort_values("id", key=lambda ids: ids.map(digest))
+    chosen = kept.assign(turn=kept.groupby("label").cumcount()).sort_values(["turn", "label"])
+    chosen = chosen.head(EXAMPLES)
     size = size_within(data.size, PHOTO_SIDE)
     return {
         "label": chosen.label.to_numpy(str),

@@ -36,6 +36,9 @@ SOURCE = Source(
         "The released split leaks: most test images are turned or flipped training images.",
         "Images with several classes look like blends of the one-class images. The clean split "
         "drops them and keeps one image of each remaining group of copies.",
+        "Many of the remaining images are overlapping crops of one picture, so they show the same "
+        "defect in another place. Those that we can find stay on one side; crops that overlap by "
+        "only a sliver are missed.",
         "No image is free of defects.",
     ),
     archives=(
@@ -47,4 +50,5 @@ SOURCE = Source(
     has_good=False,
     released_split="leaks",
     copies="keep one",
+    crops_overlap=True,
 )

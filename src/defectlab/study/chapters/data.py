@@ -72,10 +72,11 @@ class DataChapter:
 
     def split_text(self, name: str) -> str:
         data, split = self.sets[name], self.splits[name]
-        heights, widths = (f"{split[s].min()} to {split[s].max()}" for s in ("height", "width"))
+        heights, widths = (
+            " to ".join(map(str, sorted({sizes.min(), sizes.max()})))
+            for sizes in (split.height, split.width)
+        )
         text = f"Files are {heights} pixels high and {widths} wide. "
-        if len(split[["height", "width"]].drop_duplicates()) == 1:
-            text = f"Files are {split.height[0]} pixels high and {split.width[0]} wide. "
         reasons = split.reason[split.fold == DROPPED].value_counts()
         if len(reasons):
             text += f"Dropped: {listing(f'{n} ({why})' for why, n in reasons.items())}. "
