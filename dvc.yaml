@@ -76,6 +76,7 @@ stages:
       - src/defectlab/evaluation/thresholds.py
       - src/defectlab/methods/anomaly
       - src/defectlab/methods/device.py
+      - src/defectlab/methods/imagenet.py
       - src/defectlab/study/anomaly
     params:
       - profiles.${item.profile}.seeds

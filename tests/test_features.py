@@ -5,9 +5,10 @@ import torch
 import torchvision
 
 from defectlab.methods.anomaly import backbones
-from defectlab.methods.anomaly.backbones import TIMM_NAMES, Backbone
+from defectlab.methods.anomaly.backbones import Backbone
 from defectlab.methods.anomaly.features import extract
 from defectlab.methods.anomaly.settings import TAPS
+from defectlab.methods.imagenet import TIMM_NAMES
 from defectlab.storage import RowFile
 
 MODULES = {

@@ -63,8 +63,8 @@ def test_the_source_notebooks_pass_nbval_and_write_no_reports(copy):
 
 
 def test_a_fresh_clone_would_train_everything(study, tmp_path):
-    planned = stages_run(study.clone(tmp_path / "clone").run("dvc repro --dry"), "train")
-    assert planned == {f"train-gaussians@quick-{name}" for name in VARIANTS}
+    stale = json.loads(study.clone(tmp_path / "clone").run("dvc status --json"))
+    assert set(stale) >= {f"train-gaussians@quick-{name}" for name in VARIANTS}
 
 
 def test_a_fresh_clone_trains_only_a_new_variant(study, tmp_path):

@@ -1,7 +1,5 @@
 """Counting the pixels of anomaly maps by score, one image at a time."""
 
-from typing import cast
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -26,8 +24,7 @@ BINS = len(DEFECT_QUANTILES) + len(GOOD_QUANTILES) + 1
 def levels(scores: Map) -> NDArray[np.int32]:
     if scores.size and not 0 <= scores.min() <= scores.max() < np.inf:
         raise ValueError("anomaly scores must be finite and not negative")
-    bits = np.abs(scores).view(np.int32)  # abs clears the sign of −0
-    return cast("NDArray[np.int32]", bits >> DROPPED_BITS)
+    return np.abs(scores).view(np.int32) >> DROPPED_BITS  # abs clears the sign of −0
 
 
 class Histogram:
@@ -45,7 +42,7 @@ class Histogram:
 
     def level_at(self, quantiles: NDArray[np.float64]) -> NDArray[np.intp]:
         running = self.counts.cumsum()
-        return np.searchsorted(running, np.maximum(quantiles * running[-1], 1))
+        return np.asarray(np.searchsorted(running, np.maximum(quantiles * running[-1], 1)))
 
     def exceeded_by(self, share: float) -> float:
         """A score that at most this share of the pixels lie above."""

@@ -9,6 +9,7 @@ from defectlab.evaluation.intervals import CONFIDENCE, Estimate
 Verdict = Literal["holds", "does not hold", "inconclusive", "not run", ""]
 
 STEEP_GAIN = 0.02  # of validation score, over the last fifth of training
+ROUNDING = 1e-9  # two tied rows must not be told apart by floating-point error
 RULE = (
     "Each claim says that a quantity exceeds a bound. We take the quantity's "
     f"{CONFIDENCE:.0%} bootstrap interval over parts and seeds, drawing the same parts and seeds "
@@ -52,9 +53,9 @@ class Claim:
         visible = f"smallest visible difference {(high - low) / 2:.4f}"
         if self.out_of_reach:
             return "inconclusive", f"a stand-in cannot settle an absolute figure; {visible}"
-        if low > self.bound:
+        if low > self.bound + ROUNDING:
             return "holds", ""
-        if high < self.bound:
+        if high < self.bound - ROUNDING:
             return "does not hold", ""
         return "inconclusive", visible
 

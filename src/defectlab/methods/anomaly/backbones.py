@@ -6,21 +6,10 @@ timm's blocks 2, 3 and 5, at strides 8, 16 and 32. The other networks are tapped
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
-from defectlab.errors import MissingWeights
 from defectlab.methods.anomaly.settings import TAPS
-
-TIMM_NAMES = {
-    "efficientnet_b4": "efficientnet_b4.ra2_in1k",
-    "efficientnet_b0": "efficientnet_b0.ra_in1k",
-    "resnet18": "resnet18.a1_in1k",
-    "resnet50": "resnet50.a1_in1k",
-    "wide_resnet50": "wide_resnet50_2.racm_in1k",
-}
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_SPREAD = (0.229, 0.224, 0.225)
+from defectlab.methods.imagenet import TIMM_NAMES, Standardise, downloading
 
 
 def pretrained(name: str) -> Any:
@@ -28,12 +17,10 @@ def pretrained(name: str) -> Any:
     import timm
     import torchvision
 
-    try:
+    with downloading(name):
         if name == "squeezenet":
             return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1")
         return timm.create_model(TIMM_NAMES[name], pretrained=True)
-    except (OSError, RuntimeError) as error:
-        raise MissingWeights(f"the ImageNet weights of {name} could not be downloaded") from error
 
 
 def stages(name: str, net: Any) -> list[list[nn.Module]]:
@@ -52,13 +39,12 @@ class Backbone(nn.Module):
         super().__init__()
         self.strides = list(TAPS[name])
         self.stages = nn.ModuleList(nn.Sequential(*part) for part in stages(name, pretrained(name)))
-        self.mean = nn.Buffer(255 * torch.tensor(IMAGENET_MEAN))
-        self.spread = nn.Buffer(255 * torch.tensor(IMAGENET_SPREAD))
+        self.standardise = Standardise()
         self.eval().requires_grad_(False)
 
     def forward(self, images: Tensor) -> dict[int, Tensor]:
         """From 8-bit grey or RGB images to features by stride, both with channels last."""
-        features = ((images - self.mean) / self.spread).permute(0, 3, 1, 2)
+        features = self.standardise(images)
         taps = {}
         for stride, stage in zip(self.strides, self.stages, strict=True):
             features = stage(features)

@@ -14,7 +14,7 @@ from filelock import FileLock
 from defectlab import storage
 from defectlab.data.duplicates import Rows
 from defectlab.data.prepared import Prepared
-from defectlab.methods import anomaly
+from defectlab.methods import anomaly, imagenet
 from defectlab.methods.anomaly.distances import Distances
 from defectlab.methods.anomaly.features import extract
 from defectlab.methods.anomaly.registry import DETECTORS
@@ -23,7 +23,12 @@ from defectlab.methods.device import device
 from defectlab.storage import digest, replacing
 
 CODE = Path(anomaly.__file__).parent
-FEATURE_CODE = (CODE / "backbones.py", CODE / "features.py", Path(storage.__file__))
+FEATURE_CODE = (
+    CODE / "backbones.py",
+    CODE / "features.py",
+    Path(imagenet.__file__),
+    Path(storage.__file__),
+)
 NOT_IN_DISTANCES = {"fusion", "scaling", "smoothing", "optional", "fraction"}
 
 

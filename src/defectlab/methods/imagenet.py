@@ -1,0 +1,37 @@
+"""What networks pretrained on ImageNet share: their input scale, and fetching their weights."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor, nn
+
+from defectlab.errors import MissingWeights
+
+TIMM_NAMES = {
+    "efficientnet_b4": "efficientnet_b4.ra2_in1k",
+    "efficientnet_b0": "efficientnet_b0.ra_in1k",
+    "resnet18": "resnet18.a1_in1k",
+    "resnet50": "resnet50.a1_in1k",
+    "wide_resnet50": "wide_resnet50_2.racm_in1k",
+}
+
+
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        raise MissingWeights(f"the ImageNet weights of {name} could not be downloaded") from error
+
+
+class Standardise(nn.Module):
+    """From grey or RGB levels of 0 to 255, channels last, to what those networks were shown."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(255 * torch.tensor((0.485, 0.456, 0.406)))
+        self.spread = nn.Buffer(255 * torch.tensor((0.229, 0.224, 0.225)))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return ((images - self.mean) / self.spread).permute(0, 3, 1, 2)
