@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,8 @@ TIMM_NAMES = {
     "resnet18": "resnet18.a1_in1k",
     "resnet50": "resnet50.a1_in1k",
     "wide_resnet50": "wide_resnet50_2.racm_in1k",
+    "xception": "xception41.tf_in1k",
+    "densenet": "densenet121.ra_in1k",
 }
 
 
@@ -23,6 +26,13 @@ def downloading(name: str) -> Iterator[None]:
         yield
     except (OSError, RuntimeError) as error:
         raise MissingWeights(f"the ImageNet weights of {name} could not be downloaded") from error
+
+
+def from_timm(name: str, weights: bool, **options: Any) -> Any:
+    import timm  # here, since runs on cached features would spend seconds on it for nothing
+
+    with downloading(name):
+        return timm.create_model(TIMM_NAMES[name], pretrained=weights, **options)
 
 
 class Standardise(nn.Module):

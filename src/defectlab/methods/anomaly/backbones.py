@@ -9,18 +9,16 @@ from typing import Any
 from torch import Tensor, nn
 
 from defectlab.methods.anomaly.settings import TAPS
-from defectlab.methods.imagenet import TIMM_NAMES, Standardise, downloading
+from defectlab.methods.imagenet import Standardise, downloading, from_timm
 
 
 def pretrained(name: str) -> Any:
-    # Imported here, since runs on cached features would spend seconds on them for nothing.
-    import timm
-    import torchvision
+    if name != "squeezenet":
+        return from_timm(name, weights=True)
+    import torchvision  # as late as timm, and for the same reason
 
     with downloading(name):
-        if name == "squeezenet":
-            return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1")
-        return timm.create_model(TIMM_NAMES[name], pretrained=True)
+        return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1")
 
 
 def stages(name: str, net: Any) -> list[list[nn.Module]]:
