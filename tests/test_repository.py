@@ -19,7 +19,7 @@ LAYERS = {"data": 1, "evaluation": 2, "methods": 3, "study": 4}
 # These cannot change a run's numbers, or reach them only through parameters and the split.
 NOT_IN_TRAINING = (
     "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "
-    "evaluation/intervals.py study/project.py study/runs.py"
+    "evaluation/intervals.py study/project.py study/records.py study/runs.py"
 )
 
 

@@ -8,11 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from defectlab.errors import DefectlabError
 from defectlab.storage import read_json, write_json
 
 FORMAT = 1
-LIBRARIES = ("numpy", "pillow", "scipy", "timm", "torch", "torchvision")
+LIBRARIES = (
+    "numpy",
+    "pillow",
+    "scipy",
+    "segmentation-models-pytorch",
+    "timm",
+    "torch",
+    "torchvision",
+)
 
 
 def provenance(root: Path) -> dict[str, Any]:
@@ -29,13 +39,26 @@ def provenance(root: Path) -> dict[str, Any]:
     }
 
 
-def start_record(run: Path, root: Path, facts: dict[str, Any], metrics: dict[str, Any]) -> Path:
+def start_record(
+    run: Path, root: Path, facts: dict[str, Any], metrics: dict[str, Any] | None = None
+) -> Path:
     """Write what all runs share, and return the emptied folder for the rest."""
     record = run / "record"
     shutil.rmtree(record, ignore_errors=True)
     write_json(record / "run.json", {"format": FORMAT, **provenance(root), **facts})
-    write_json(run / "metrics.json", metrics)
+    if metrics is not None:
+        write_json(run / "metrics.json", metrics)
     return record
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    timeless = {"method": "gzip", "mtime": 0} if path.suffix == ".gz" else None
+    table.to_csv(path, index=False, compression=timeless, lineterminator="\n")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    text = dict.fromkeys(("fold", "id", "group", "label", "variant"), str)
+    return pd.read_csv(path, dtype=text, keep_default_na=False)
 
 
 def read_facts(run: Path) -> dict[str, Any]:

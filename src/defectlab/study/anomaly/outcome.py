@@ -11,6 +11,7 @@ import pandas as pd
 from defectlab.evaluation.anomaly import chance, seed_metrics
 from defectlab.evaluation.intervals import Estimate, Floats
 from defectlab.evaluation.ranking import Counts
+from defectlab.study.records import read_table, write_table
 
 
 @dataclass
@@ -20,8 +21,7 @@ class Outcome:
     examples: dict[str, Any]
 
     def save(self, folder: Path, name: str) -> None:
-        timeless = {"method": "gzip", "mtime": 0}
-        self.images.to_csv(folder / f"{name}.csv.gz", index=False, compression=timeless)
+        write_table(folder / f"{name}.csv.gz", self.images)
         np.savez_compressed(
             folder / f"{name}.npz",
             counts=self.pixels[:, :2].astype(np.int64),
@@ -31,8 +31,7 @@ class Outcome:
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Outcome":
-        text = dict.fromkeys(("fold", "id", "group", "label"), str)
-        images = pd.read_csv(folder / f"{name}.csv.gz", dtype=text)
+        images = read_table(folder / f"{name}.csv.gz")
         with np.load(folder / f"{name}.npz") as stored:
             arrays = dict(stored)
         pixels = np.hstack([arrays.pop("counts"), arrays.pop("region_shares")[:, None]])
