@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: study update test rehearse lab pins
+.PHONY: study update test rehearse trial lab pins
 
 study: $(READY)  ## run every stage that is stale or has not run here
 	$(BIN)/dvc repro
@@ -21,6 +21,9 @@ test: $(READY)
 
 rehearse: $(READY)  ## every stage of the paper profile, at full size, on a few generated images
 	$(BIN)/pytest -m rehearsal
+
+trial: $(READY)  ## a short run of every network on real images, judged on validation data
+	$(BIN)/pytest -m trial --capture=no
 
 lab: $(READY)
 	$(BIN)/jupyter lab

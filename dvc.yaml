@@ -1,8 +1,8 @@
-# check → fetch → prepare → train → chapter and tables; see docs/architecture.md.
+# check → fetch → prepare → train and measure → chapter and tables; see docs/architecture.md.
 # `profile` is a matrix of one, which puts it into every stage's name. dvc.lock thus keeps the
 # profiles side by side.
 vars:
-  - roles: [commutator, tile, steel, road, solar, strip, texture]
+  - roles: [commutator, tile, magnet, steel, road, solar, strip, texture]
 
 stages:
   check:
@@ -90,6 +90,88 @@ stages:
       # The one cached output. A fresh clone lacks it, and so trains again.
       - data/executed/${item.profile}/gaussians-train-${item.variant}.ipynb
 
+  train-pga-net:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${pga-net.variants}
+    cmd: python -m defectlab.study run pga-net-train --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}/steel
+      - data/splits/${item.profile}/tile
+      - data/splits/${item.profile}/magnet
+      - data/splits/${item.profile}/road
+      - data/splits/${item.profile}/strip
+      - data/splits/${item.profile}/texture
+      - notebooks/pga-net-train.ipynb
+      - src/defectlab/data/images.py
+      - src/defectlab/data/splits.py
+      - src/defectlab/evaluation/ranking.py
+      - src/defectlab/evaluation/segmentation.py
+      - src/defectlab/methods/device.py
+      - src/defectlab/methods/imagenet.py
+      - src/defectlab/methods/supervised
+      - src/defectlab/study/supervised
+      - src/defectlab/training
+    params:
+      - profiles.${item.profile}.seeds
+      - profiles.${item.profile}.pga-net
+      - pga-net.defaults
+      - pga-net.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/pga-net/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/pga-net/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/pga-net-train-${item.variant}.ipynb
+
+  train-res-unet:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${res-unet.variants}
+    cmd: python -m defectlab.study run res-unet-train --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}/steel
+      - data/splits/${item.profile}/tile
+      - data/splits/${item.profile}/magnet
+      - data/splits/${item.profile}/road
+      - data/splits/${item.profile}/strip
+      - data/splits/${item.profile}/texture
+      - notebooks/res-unet-train.ipynb
+      - src/defectlab/data/images.py
+      - src/defectlab/data/splits.py
+      - src/defectlab/evaluation/ranking.py
+      - src/defectlab/evaluation/segmentation.py
+      - src/defectlab/methods/device.py
+      - src/defectlab/methods/imagenet.py
+      - src/defectlab/methods/supervised
+      - src/defectlab/study/supervised
+      - src/defectlab/training
+    params:
+      - profiles.${item.profile}.seeds
+      - profiles.${item.profile}.res-unet
+      - res-unet.defaults
+      - res-unet.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/res-unet/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/res-unet/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/res-unet-train-${item.variant}.ipynb
+
+  measure:
+    matrix:
+      profile: ["${profile}"]
+      paper: [pga-net, res-unet]
+    cmd: python -m defectlab.study measure ${item.paper} --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}
+      - src/defectlab/methods/supervised
+      - src/defectlab/study/costs.py
+      - src/defectlab/training
+    params:
+      - profiles.${item.profile}.${item.paper}
+      - ${item.paper}
+    outs:
+      - reports/${item.profile}/runs/costs/${item.paper}/record: {cache: false}
+
   chapter-data:
     matrix: *profile
     cmd: python -m defectlab.study chapter data --profile ${item.profile}
@@ -97,8 +179,8 @@ stages:
       - data/splits/${item.profile}
       - reports/${item.profile}/runs/data
       - notebooks/data.ipynb
+      - src/defectlab/study/chapters/common
       - src/defectlab/study/chapters/data.py
-      - src/defectlab/study/chapters/page.py
     outs:
       - reports/${item.profile}/notebooks/data.ipynb: {cache: false}
       - reports/${item.profile}/figures/data: {cache: false}
@@ -110,8 +192,8 @@ stages:
       - reports/${item.profile}/runs/gaussians
       - notebooks/gaussians.ipynb
       - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
       - src/defectlab/study/chapters/gaussians
-      - src/defectlab/study/chapters/page.py
       - src/defectlab/study/claims.py
     params:
       - claims
@@ -120,19 +202,58 @@ stages:
       - reports/${item.profile}/notebooks/gaussians.ipynb: {cache: false}
       - reports/${item.profile}/figures/gaussians: {cache: false}
 
+  chapter-pga-net:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter pga-net --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/pga-net
+      - reports/${item.profile}/runs/costs/pga-net
+      - reports/${item.profile}/runs/data
+      - notebooks/pga-net.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/supervised
+      - src/defectlab/study/claims.py
+    params:
+      - claims
+      - pga-net.variants
+    outs:
+      - reports/${item.profile}/notebooks/pga-net.ipynb: {cache: false}
+      - reports/${item.profile}/figures/pga-net: {cache: false}
+
+  chapter-res-unet:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter res-unet --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/res-unet
+      - reports/${item.profile}/runs/costs/res-unet
+      - notebooks/res-unet.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/supervised
+      - src/defectlab/study/claims.py
+    params:
+      - claims
+      - res-unet.variants
+    outs:
+      - reports/${item.profile}/notebooks/res-unet.ipynb: {cache: false}
+      - reports/${item.profile}/figures/res-unet: {cache: false}
+
   tables:
     matrix: *profile
     cmd: python -m defectlab.study tables --profile ${item.profile}
     deps:
       - reports/${item.profile}/runs
       - src/defectlab/evaluation
-      - src/defectlab/study/chapters/gaussians/claims.py
-      - src/defectlab/study/chapters/gaussians/results.py
+      - src/defectlab/study/chapters/gaussians
+      - src/defectlab/study/chapters/supervised
       - src/defectlab/study/claims.py
       - src/defectlab/study/tables.py
     params:
       - claims
       - gaussians.variants
+      - pga-net.variants
+      - res-unet.variants
     outs:
       - reports/${item.profile}/tables/results.csv: {cache: false}
       - reports/${item.profile}/tables/claims.csv: {cache: false}

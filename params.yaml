@@ -9,31 +9,59 @@ profiles:
     data:
       commutator: {set: generated-commutator, size: [160, 64], test: cross-validate, folds: 4}
       tile: {set: generated-tile, size: [96, 96], test: 0.34, folds: 3}
+      magnet: null
       steel: {set: generated-steel, size: [64, 64], test: 0.2, folds: 4}
       road: null
       solar: null
       strip: null
       texture: null
+    pga-net:
+      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
+        decay: cosine, checks: 3, precision: mixed, width: 8, seeds: 1}
+      roles: {home: [steel], others: [tile], baselines: [steel]}
+    res-unet:
+      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
+        decay: cosine, checks: 3, precision: mixed, width: 8, seeds: 1}
+      roles: {home: [tile], others: [steel], both: [tile], verdicts: [tile]}
   cpu:
     seeds: [0, 1, 2]
     data:
       commutator: {set: kolektor-sdd, size: [704, 256], test: cross-validate, folds: 5}
       tile: {set: magnetic-tile, size: [256, 256], test: 0.33, folds: 5}
+      magnet: null
       steel: {set: neu-seg, size: [200, 200], test: 0.2, folds: 8}
       road: {set: crack-forest, size: [320, 480], test: 0.3, folds: 5}
       solar: {set: elpv, size: [200, 200], test: 0.2, folds: 4}
       strip: null
       texture: null
+    pga-net:
+      budget: {steps: 1500, batch: 8, crop: [96, 96], focus: 0.33, rate: 0.003, encoder_rate: 0.0,
+        decay: cosine, checks: 10, precision: mixed, width: 32, seeds: 3}
+      roles: {home: [steel], others: [tile, road], baselines: [steel]}
+    res-unet:
+      budget: {steps: 1500, batch: 8, crop: [128, 128], focus: 0.33, rate: 0.002, encoder_rate: 1.0,
+        decay: cosine, checks: 10, precision: mixed, width: 8, seeds: 3}
+      roles: {home: [steel], others: [tile], both: [steel, tile], verdicts: [tile]}
   paper:
     seeds: [0, 1, 2]
     data:
       commutator: {set: kolektor-sdd2, size: [704, 256], test: official, folds: 10}
       tile: {set: mvtec-tile, size: [840, 840], test: official, folds: 5}
+      magnet: {set: magnetic-tile, size: [256, 256], test: 0.33, folds: 5}
       steel: {set: neu-seg, size: [200, 200], test: 0.2, folds: 8}
       road: {set: crack-forest, size: [320, 480], test: 0.3, folds: 5}
       solar: {set: elpv, size: [200, 200], test: 0.2, folds: 4}
       strip: {set: severstal, size: [256, 1600], test: 0.1, folds: 5}
       texture: {set: dagm, size: [512, 512], test: official, folds: 5}
+    pga-net:
+      budget: {steps: 100000, batch: 5, crop: [192, 192], focus: 0.33, rate: 0.00001,
+        encoder_rate: 1.0, decay: none, checks: 20, precision: mixed, width: 64, seeds: 3}
+      roles: {home: [steel], others: [magnet, road, texture],
+        baselines: [steel, magnet, road, texture]}
+    res-unet:
+      budget: {steps: 35000, batch: 16, crop: [256, 1600], focus: 0.0, rate: 0.0005,
+        encoder_rate: 1.0, decay: none, checks: 60, precision: mixed, width: 16, seeds: 3}
+      roles: {home: [strip], others: [], both: [strip], verdicts: [strip]}
 
 # Both thresholds are set on held-out good images from the training side.
 calibration:
@@ -88,3 +116,81 @@ gaussians:
     padim-b4-all-channels: {method: padim, channels: 440, scaling: none, smoothing: 4.0}
     patchcore: {method: patchcore, backbone: wide_resnet50, strides: [8, 16], bank: 5000,
       scaling: none, smoothing: 4.0}
+
+pga-net:
+  defaults:
+    data: home
+    encoder: vgg16
+    pretrained: true
+    fusion: pyramid
+    shrink: conv
+    attention: true
+    refinement: true
+    deep_supervision: true
+    combine: conv
+    output: fused
+    augmentation: flips
+    threshold: 0.5
+  variants:
+    main: {}
+    main-elsewhere: {data: others, seeds: 1}
+    main-released: {split: released, seeds: 1}
+
+    # These five read main's own network, and train nothing.
+    dec-1s: {output: 1}
+    dec-2s: {output: 2}
+    dec-4s: {output: 4}
+    dec-8s: {output: 8}
+    dec-16s: {output: 16}
+
+    max-pool: {shrink: max-pool}
+    no-refinement: {refinement: false}
+    no-attention: {attention: false}
+    no-deep-supervision: {deep_supervision: false}
+
+    unet-fusion: {fusion: unet}
+    dla-fusion: {fusion: dla}
+    dss-fusion: {fusion: dss}
+
+    fcn: {method: fcn, data: baselines, seeds: 1}
+    segnet: {method: segnet, data: baselines, seeds: 1}
+    pspnet: {method: pspnet, data: baselines, seeds: 1}
+    deeplab: {method: deeplab, data: baselines, seeds: 1}
+    refinenet: {method: refinenet, data: baselines, seeds: 1}
+
+res-unet:
+  # The plain Res18-UNet. Each variant names what it adds.
+  defaults:
+    data: home
+    encoder: resnet18
+    pretrained: true
+    links: none
+    decoder_norm: true
+    augmentation: none
+    loss: bce
+    defect_weight: 2.0
+    dice_share: 0.5
+    threshold: 0.5
+  variants:
+    main: {augmentation: full, loss: bd, links: add}
+    main-elsewhere: {augmentation: full, loss: bd, links: add, data: others}
+
+    unet: {method: unet, pretrained: false}
+    res18: {data: both}
+    res18-aug: {augmentation: full, data: both}
+    res18-bd: {loss: bd, data: both}
+    res18-links: {links: add}
+    res18-aug-bd: {augmentation: full, loss: bd}
+    res50: {encoder: resnet50, data: both}
+    res50-aug-bd: {encoder: resnet50, augmentation: full, loss: bd, data: both}
+    res50-aug-bd-links: {encoder: resnet50, augmentation: full, loss: bd, links: add}
+
+    res18-threshold: {threshold: validation, data: both} # reads res18's own network
+    res18-scratch: {pretrained: false, seeds: 1}
+
+    # Without batch norm, it learns nothing at the others' rate.
+    alexnet: {method: alexnet, pretrained: false, rate: 0.0001, augmentation: full,
+      data: verdicts, seeds: 1}
+    densenet: {method: densenet, augmentation: full, data: verdicts, seeds: 1}
+    xception: {method: xception, pretrained: false, augmentation: full, loss: bd, seeds: 1}
+    mask-rcnn: {method: mask-rcnn, augmentation: full, seeds: 1}

@@ -59,6 +59,13 @@ def neu_seg(folder):
             save(folder / f"top/annotations/{side}/{n}.png", np.rot90(mask * (n % 3 + 1), turns))
 
 
+def magnetic_tile(folder):
+    for n, (image, mask) in enumerate(surfaces((300, 200), [0, 1] * 9)):
+        place = folder / f"top/MT_{'Uneven' if mask.any() else 'Free'}/Imgs/exp1_num_{n}000"
+        save(place.with_suffix(".jpg"), image)
+        save(place.with_suffix(".png"), mask * 255)
+
+
 def crack_forest(folder):
     (folder / "top/groundTruth").mkdir(parents=True)
     for n, (image, mask) in enumerate(surfaces((320, 480), [1] * 9)):
@@ -91,6 +98,7 @@ WRITERS = {
     "mvtec-tile": mvtec_tile,
     "dagm": dagm,
     "neu-seg": neu_seg,
+    "magnetic-tile": magnetic_tile,
     "crack-forest": crack_forest,
     "severstal": severstal,
 }

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from defectlab.evaluation.intervals import Estimate
-from defectlab.study.claims import Claim, undertrained
+from defectlab.study.claims import STAND_IN, Claim, undertrained
 
 
 def between(low, high):
@@ -31,7 +31,7 @@ def test_an_inconclusive_claim_states_what_it_could_have_seen():
 
 @pytest.mark.parametrize("evidence", [between(0.6, 0.7), between(0.99, 1)])
 def test_a_stand_in_settles_no_absolute_figure(evidence):
-    claim = Claim("reaches 0.98", "set", 0.98, evidence, bound=0.97, out_of_reach=True)
+    claim = Claim("reaches 0.98", "set", 0.98, evidence, bound=0.97, out_of_reach=STAND_IN)
     assert claim.row()["verdict"] == "inconclusive"
 
 

@@ -8,7 +8,6 @@ from defectlab.evaluation.anomaly import fold_metrics, seed_metrics
 from defectlab.evaluation.intervals import Estimate, resampling_weights
 from defectlab.evaluation.pixels import Histogram, PixelBins, false_regions
 from defectlab.evaluation.ranking import aupro, auroc, average_precision
-from defectlab.evaluation.segmentation import confusion, mean_iou
 from defectlab.evaluation.thresholds import image_threshold
 
 
@@ -147,7 +146,9 @@ def test_false_regions_are_those_that_touch_no_defect():
     assert false_regions(flagged, mask) == 2
 
 
-def test_mean_iou_matches_scikit_learn():
-    truth, predicted = np.random.default_rng(0).integers(3, size=(2, 500), dtype=np.uint8)
-    expected = reference.jaccard_score(truth, predicted, average="macro")
-    assert mean_iou(confusion(truth, predicted, classes=4)) == pytest.approx(expected)
+def test_a_mean_over_few_seeds_has_students_interval():
+    values = np.array([3.0, 4.5, 8.0])
+    found, expected = Estimate.of_mean(values), stats.ttest_1samp(values, 0).confidence_interval()
+    assert (found.value, found.low, found.high) == pytest.approx(
+        (values.mean(), *expected), abs=0.05
+    )

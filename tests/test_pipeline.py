@@ -8,6 +8,7 @@ import pytest
 from scratch import Scratch, stages_run
 
 VARIANTS = {"main": {}, "sum": {"fusion": "sum"}}
+NETWORKS = {"pga-net": ("main", "dec-16s"), "res-unet": ("main",)}
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +17,8 @@ def study(tmp_path_factory):
     with scratch.params() as params:
         params["profile"] = "quick"
         params["gaussians"]["variants"] = VARIANTS
+        for paper, names in NETWORKS.items():
+            params[paper]["variants"] = {name: params[paper]["variants"][name] for name in names}
     (scratch.folder / "reports/cpu").mkdir(parents=True)
     (scratch.folder / "reports/cpu/results.txt").write_text("published")
     scratch.commit()
@@ -34,11 +37,12 @@ def test_the_tables_have_their_form(study):
     results, claims = study.table("results"), study.table("claims")
     assert ",".join(results) == "paper,variant,dataset,split,seed,metric,value"
     assert ",".join(claims) == "paper,claim,paper_value,our_value,low,high,dataset,verdict,note"
-    assert set(results.variant) == {*VARIANTS, "copy-nearest-mask"}
+    assert set(results.variant) == {*VARIANTS, "dec-16s", "copy-nearest-mask", "predict-nothing"}
+    assert set(claims.paper) == {"gaussians", *NETWORKS}
     assert results.query("metric in ('image_auroc', 'pixel_auroc')").value.between(0.8, 1).all()
-    copying = results.query("metric == 'miou'").set_index("split").value
+    copying = results.query("paper == 'data'").set_index("split").value
     assert copying["released"] > 0.9 > 0.5 > copying["clean"]
-    assert set(claims.verdict) <= {"holds", "does not hold", "inconclusive", "not run"}
+    assert set(claims.verdict.dropna()) <= {"holds", "does not hold", "inconclusive", "not run"}
 
 
 def test_nothing_is_stale_and_other_profiles_are_untouched(study):
@@ -50,7 +54,7 @@ def test_nothing_is_stale_and_other_profiles_are_untouched(study):
 
 def test_progress_reaches_the_terminal_and_stays_out_of_the_pages(study):
     assert "generated-commutator fits" in study.output
-    for name in ("data", "gaussians"):
+    for name in ("data", "gaussians", *NETWORKS):
         assert "The data on this page is generated" in study.page(name)
         text = (study.folder / f"reports/quick/notebooks/{name}.ipynb").read_text()
         assert '"stderr"' not in text
@@ -65,20 +69,26 @@ def test_the_source_notebooks_pass_nbval_and_write_no_reports(copy):
 def test_a_fresh_clone_would_train_everything(study, tmp_path):
     stale = json.loads(study.clone(tmp_path / "clone").run("dvc status --json"))
     assert set(stale) >= {f"train-gaussians@quick-{name}" for name in VARIANTS}
+    assert set(stale) >= {f"train-{paper}@quick-main" for paper in NETWORKS}
 
 
 def test_a_fresh_clone_trains_only_a_new_variant(study, tmp_path):
     clone = study.clone(tmp_path / "clone")
     with clone.params() as params:
         params["gaussians"]["variants"] = {"main": {}, "again": {"fusion": "sum"}}
+        params["pga-net"]["variants"] = {"main": {}, "coarse": {"output": 16}}
     output = clone.make("update")
-    assert stages_run(output, "train") == {"train-gaussians@quick-again"}
+    assert stages_run(output, "train") == {
+        "train-gaussians@quick-again",
+        "train-pga-net@quick-coarse",
+    }
+    assert "| coarse " in clone.page("pga-net")
     assert "| again " in clone.page("gaussians")
     assert "| sum " not in clone.page("gaussians")
 
     # The same settings under another name, computed afresh, give the same numbers.
     before, after = study.table("results"), clone.table("results")
-    assert after.replace({"variant": {"again": "sum"}}).equals(before)
+    assert after.replace({"variant": {"again": "sum", "coarse": "dec-16s"}}).equals(before)
 
 
 def test_an_experiment_trains_one_variant_and_can_be_compared(copy):

@@ -1,31 +1,19 @@
 """The real sets, against the counts that their authors and other readers report."""
 
-import os
-from pathlib import Path
-
+import numpy as np
 import pytest
 
-from defectlab.data.fetch import fetch
-from defectlab.data.prepare import prepare
-from defectlab.data.prepared import Prepared
-from defectlab.data.sets import SOURCES
 from defectlab.data.settings import DataSettings
 from defectlab.study.audit import audit_set
-
-MIRROR = os.environ.get("DEFECTLAB_MIRROR")
+from defectlab.study.supervised.run import Experiment
+from mirror import real_set
+from networks import variants
 
 
 @pytest.fixture
 def real(tmp_path):
     def load(name, size=(64, 64)):
-        source = SOURCES[name]
-        if not MIRROR or not (Path(MIRROR) / source.archives[0].name).exists():
-            pytest.skip(f"DEFECTLAB_MIRROR does not hold {name}")
-        fetch(source, tmp_path / "raw", tmp_path / "downloads")
-        settings = DataSettings(set=name, size=list(size), test=0.2, folds=4)
-        prepare(settings, tmp_path / "raw", tmp_path, tmp_path)
-        data = Prepared(tmp_path, tmp_path)
-        assert source.content_checksum in (None, data.manifest["content_checksum"])
+        data = real_set(tmp_path, DataSettings(set=name, size=list(size), test=0.2, folds=4))
         return data, data.split.query("fold != 'dropped'").set_index("id")
 
     return load
@@ -72,3 +60,14 @@ def test_severstal_sample(real):
     # Its first run is "37607 3": column 146, from line 230.
     first = data.masks[data.split.id.tolist().index("000a4bcdd")]
     assert first[229:234, 146].tolist() == [0, 1, 1, 1, 0]
+
+
+def test_res_unet_trains_on_whole_severstal_strips(real, tmp_path):
+    data, kept = real("severstal-sample", (256, 1600))
+    short = {"steps": 2, "batch": 2, "checks": 1}
+    settings = variants("paper")["res-unet/main"].model_copy(update=short)
+    outcome = Experiment(tmp_path, settings, data).outcome([0], photos=True)
+    assert (outcome.counts.sum(axis=(1, 2)) == 256 * 1600).all()
+    marked = kept.query("fold == 'test'").label.str.count("class")
+    assert outcome.nothing.dice_kaggle == pytest.approx(1 - marked.mean() / 4)
+    assert np.isfinite(outcome.curves.loss).all()

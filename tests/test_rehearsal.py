@@ -19,8 +19,12 @@ def test_the_paper_profile_runs(tmp_path):
         params["profile"] = "paper"
         params["profiles"]["paper"]["seeds"] = [0, 1]
         variants = params["gaussians"]["variants"]
+        networks = {paper: params[paper]["variants"] for paper in ("pga-net", "res-unet")}
+        for paper in networks:
+            params["profiles"]["paper"][paper]["budget"].update(steps=2, checks=1, seeds=1)
     scratch.commit()
-    assert len(stages_run(scratch.run("dvc repro"), "train")) == len(variants)
+    trained = stages_run(scratch.run("dvc repro"), "train")
+    assert len(trained) == sum(map(len, [variants, *networks.values()]))
     assert json.loads(scratch.run("dvc status --json")) == {}
 
     results = scratch.table("results", "paper").query("paper == 'gaussians'")
@@ -29,6 +33,17 @@ def test_the_paper_profile_runs(tmp_path):
     assert results.value.notna().all()
     claims = scratch.table("claims", "paper")
     assert not claims.query("dataset == 'kolektor-sdd2'").note.str.contains("stand-in").any()
+
+    ran = scratch.table("results", "paper").groupby("paper")
+    assert set(ran.get_group("pga-net").dataset) == {
+        "neu-seg",
+        "magnetic-tile",
+        "crack-forest",
+        "dagm",
+    }
+    assert set(ran.get_group("res-unet").dataset) == {"severstal"}
+    for paper, own in networks.items():  # the Res-UNet paper has one set, so nothing runs elsewhere
+        assert set(own) - set(ran.get_group(paper).variant) <= {"main-elsewhere"}
 
     scratch.commit()
     scratch.run("dvc exp run --name trial -S gaussians.variants.sum.fusion=product")

@@ -11,11 +11,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
-from defectlab.study.settings import Roles
+from defectlab.study.profiles import MASK_ROLES, Roles
 from scratch import ROOT
 
 PIPELINE = YAML(typ="safe").load(ROOT / "dvc.yaml")
-LAYERS = {"data": 1, "evaluation": 2, "methods": 3, "study": 4}
+LAYERS = {"data": 1, "evaluation": 2, "training": 2, "methods": 3, "study": 4}
 # These cannot change a run's numbers, or reach them only through parameters and the split.
 NOT_IN_TRAINING = (
     "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "
@@ -35,16 +35,20 @@ def test_imports_run_one_way():
             assert all(LAYERS.get(name.split(".")[1], 0) <= level for name in imports(path)), path
 
 
-def test_training_depends_on_the_code_that_it_imports():
-    listed = [ROOT / name for name in PIPELINE["stages"]["train-gaussians"]["deps"]]
+@pytest.mark.parametrize("stage", [name for name in PIPELINE["stages"] if name.startswith("train")])
+def test_training_depends_on_the_code_that_it_imports(stage):
+    listed = [ROOT / name for name in PIPELINE["stages"][stage]["deps"]]
     files = {file for path in listed for file in (path, *path.rglob("*")) if file.suffix == ".py"}
     used = {ROOT / f"src/{name.replace('.', '/')}.py" for file in files for name in imports(file)}
     exempt = {ROOT / "src/defectlab" / name for name in NOT_IN_TRAINING.split()}
-    assert {path for path in used if path.exists()} - files == exempt
+    assert {path for path in used if path.exists()} - files <= exempt
 
 
 def test_the_pipeline_has_every_role():
     assert PIPELINE["vars"] == [{"roles": list(Roles.model_fields)}]
+    splits = {f"data/splits/${{item.profile}}/{role}" for role in MASK_ROLES}
+    for paper in ("pga-net", "res-unet"):
+        assert splits < set(PIPELINE["stages"][f"train-{paper}"]["deps"])
 
 
 def test_every_dependency_is_pinned():

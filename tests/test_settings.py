@@ -8,6 +8,7 @@ from defectlab.study.settings import load_settings
 from scratch import ROOT
 
 VARIANT = "gaussians.variants.mine"
+NETWORK = "pga-net.variants.mine"
 TILE = "profiles.cpu.data.tile"
 
 
@@ -48,6 +49,19 @@ def edited(folder, key, value):
         (f"{TILE}.test", 20, [f"{TILE}.test:", "'cross-validate'", "less than 1"]),
         (f"{TILE}.test", "official", [TILE, "no sound official split"]),
         (f"{TILE}.size", [8, 64], [f"{TILE}.size", "64"]),
+        (NETWORK, {"atention": False}, [NETWORK, "'atention'", "attention"]),
+        (NETWORK, {"output": 3}, [f"{NETWORK}.output", "'fused', 1, 2, 4, 8 or 16"]),
+        (NETWORK, {"threshold": 1.0}, [f"{NETWORK}.threshold", "'validation'", "less than 1"]),
+        (NETWORK, {"method": "fcn", "attention": False}, [NETWORK, "'attention'"]),
+        (NETWORK, {"data": "steel"}, [NETWORK, "'steel'", "home, others"]),
+        (NETWORK, {"data": "others", "split": "released"}, [NETWORK, "split must be 'clean'"]),
+        (NETWORK, {"method": "densenet"}, [NETWORK, "must hold good images"]),
+        ("res-unet.variants.unet.pretrained", True, ["variants.unet.pretrained", "False"]),
+        ("res-unet.defaults.dice_shar", 0.5, ["res-unet.defaults", "'dice_shar'", "dice_share"]),
+        ("res-unet.defaults.method", "unet", ["res-unet.defaults", "allowed: res-unet"]),
+        ("profiles.cpu.pga-net.budget.batch", 1, ["profiles.cpu.pga-net.budget.batch", "to 2"]),
+        ("profiles.cpu.pga-net.roles.home", ["solar"], ["roles.home", "'solar'", "steel"]),
+        ("profiles.quick.pga-net.roles.home", ["road"], ["pga-net", "main needs data"]),
     ],
 )
 def test_a_fault_names_its_key_and_what_is_allowed(key, value, words, tmp_path):
@@ -62,6 +76,12 @@ def test_a_variant_inherits_only_what_its_method_knows(tmp_path):
     paper = load_settings(edited(tmp_path, VARIANT, {"method": "patchcore", "bank": 9})).gaussians
     assert paper.variants["mine"].backbone == paper.defaults.backbone
     assert "epsilon" not in paper.variants["mine"].model_dump()
+
+
+def test_a_variant_overrides_the_defaults_and_those_the_budget(tmp_path):
+    settings = load_settings(edited(tmp_path, "res-unet.defaults.rate", 0.5), "paper")
+    main, alexnet = (settings.res_unet.variants[name] for name in ("main", "alexnet"))
+    assert (main.batch, main.rate, alexnet.rate) == (16, 0.5, 0.0001)
 
 
 def test_a_repeated_key_is_refused(tmp_path):

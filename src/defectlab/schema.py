@@ -12,9 +12,9 @@ class Schema(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def keys_are_known(cls, given: Any) -> Any:
+        known = one_of([field.alias or name for name, field in cls.model_fields.items()], "key")
         for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}; allowed: {', '.join(cls.model_fields)}")
+            known(key)
         return given
 
 

@@ -14,6 +14,11 @@ def read_split(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / "split.csv", dtype=text, keep_default_na=False)
 
 
+def split_digest(folder: Path) -> str:
+    """The same on every machine."""
+    return digest(folder / "manifest.json", folder / "split.csv")
+
+
 class Prepared:
     """Row n of `split`, `images` (height, width, channels) and `masks` is one sample."""
 
@@ -31,5 +36,5 @@ class Prepared:
         self.images = RowFile(arrays / "images.npy")
         self.masks = RowFile(arrays / "masks.npy")
         self.size = (self.masks.shape[1], self.masks.shape[2])
-        self.digest = digest(manifest, splits / "split.csv")  # the same on every machine
+        self.digest = split_digest(splits)
         self.pixel_digest: str = read_json(stamp)["pixels"]  # for caches on this one

@@ -51,6 +51,12 @@ def notebook(project: Project, given: argparse.Namespace) -> None:
     )
 
 
+def measure(project: Project, given: argparse.Namespace) -> None:
+    from defectlab.study.costs import measure
+
+    measure(project, given.name)
+
+
 def tables(project: Project, _: argparse.Namespace) -> None:
     from defectlab.study.tables import write_tables
 
@@ -62,6 +68,7 @@ COMMANDS = {
     "fetch": fetch,
     "prepare": prepare,
     "run": notebook,
+    "measure": measure,
     "chapter": notebook,
     "tables": tables,
 }
@@ -70,7 +77,7 @@ COMMANDS = {
 def main() -> None:
     parser = argparse.ArgumentParser("python -m defectlab.study", description="One DVC stage.")
     parser.add_argument("command", choices=COMMANDS)
-    parser.add_argument("name", nargs="?", default="", help="a role, or a notebook")
+    parser.add_argument("name", nargs="?", default="", help="a role, a paper or a notebook")
     parser.add_argument("--profile", help="default: the one in params.yaml")
     parser.add_argument("--variant")
     given = parser.parse_args()

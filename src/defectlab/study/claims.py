@@ -10,6 +10,7 @@ Verdict = Literal["holds", "does not hold", "inconclusive", "not run", ""]
 
 STEEP_GAIN = 0.02  # of validation score, over the last fifth of training
 ROUNDING = 1e-9  # two tied rows must not be told apart by floating-point error
+STAND_IN = "a stand-in cannot settle an absolute figure"
 RULE = (
     "Each claim says that a quantity exceeds a bound. We take the quantity's "
     f"{CONFIDENCE:.0%} bootstrap interval over parts and seeds, drawing the same parts and seeds "
@@ -41,7 +42,8 @@ class Claim:
     bound: float = 0
     note: str = ""
     undertrained: str = ""
-    out_of_reach: bool = False  # an absolute figure, met on stand-in data or a short schedule
+    out_of_reach: str = ""  # why this evidence cannot settle it, whatever its interval
+    form: str = ".3f"
 
     def judge(self) -> tuple[Verdict, str]:
         """The verdict, and what a reader must know with it."""
@@ -52,7 +54,7 @@ class Claim:
         low, high = self.evidence.low, self.evidence.high
         visible = f"smallest visible difference {(high - low) / 2:.4f}"
         if self.out_of_reach:
-            return "inconclusive", f"a stand-in cannot settle an absolute figure; {visible}"
+            return "inconclusive", f"{self.out_of_reach}; {visible}"
         if low > self.bound + ROUNDING:
             return "holds", ""
         if high < self.bound - ROUNDING:

@@ -19,7 +19,7 @@ class Project:
         self.settings = load_settings(self.root / "params.yaml", profile)
         self.profile = self.settings.profile
         chosen = self.settings.profiles[self.profile]
-        self.seeds = chosen.seeds
+        self.seeds, self.cast = chosen.seeds, chosen.cast
         self.roles: dict[str, DataSettings] = {role: data for role, data in chosen.data if data}
         self.reports = self.root / "reports" / self.profile
         self.downloads = self.root / "data" / "downloads"

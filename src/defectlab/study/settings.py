@@ -3,80 +3,26 @@
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationError, ValidationInfo, model_validator
-from pydantic.functional_validators import PlainValidator
+from pydantic import Field, PlainValidator, ValidationError, ValidationInfo, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from defectlab.data.sets import SOURCES
-from defectlab.data.settings import DataSettings
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.thresholds import Calibration
-from defectlab.methods.anomaly.settings import Detector, Gaussians, resolve
 from defectlab.schema import Schema, one_of
-
-# Names become folders, stage names and DVC's dotted keys.
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
-
-
-class Roles(Schema):
-    commutator: DataSettings | None
-    tile: DataSettings | None
-    steel: DataSettings | None
-    road: DataSettings | None
-    solar: DataSettings | None
-    strip: DataSettings | None
-    texture: DataSettings | None
-
-    @model_validator(mode="after")
-    def detectors_can_run(self) -> Self:
-        sets = [data.set for data in (self.commutator, self.tile) if data]
-        if not sets or len(set(sets)) < len(sets):
-            raise ValueError("commutator and tile must name two different sets, or one and null")
-        usable = [name for name, source in SOURCES.items() if source.has_masks and source.has_good]
-        for name in set(sets) - set(usable):
-            raise ValueError(
-                f"commutator and tile need masks and good images, and {name} lacks one of them; "
-                f"allowed: {', '.join(usable)}"
-            )
-        return self
-
-
-def distinct(seeds: list[int]) -> list[int]:
-    if len(set(seeds)) < len(seeds):
-        raise ValueError("each seed may appear once")
-    return seeds
-
-
-class Profile(Schema):
-    seeds: Annotated[list[Annotated[int, Field(ge=0)]], AfterValidator(distinct)] = Field(
-        min_length=1
-    )
-    data: Roles
+from defectlab.study.papers import GaussiansPaper, MaskPaper
+from defectlab.study.profiles import Name, Profile
 
 
 class Claims(Schema):
     tolerance: float = Field(ge=0, lt=1)
 
 
-def variant(changes: Any, info: ValidationInfo) -> Detector | None:
-    if not isinstance(changes, dict):
-        raise ValueError("a variant must be a mapping of what it changes, such as {fusion: sum}")
-    # Faulty defaults are reported once, not again for each variant.
-    return resolve(info.data["defaults"], changes) if "defaults" in info.data else None
-
-
-class GaussiansPaper(Schema):
-    defaults: Gaussians
-    variants: dict[Name, Annotated[Detector, PlainValidator(variant)]]
-
-    @model_validator(mode="after")
-    def main_is_the_method(self) -> Self:
-        if "main" not in self.variants or self.variants["main"].method != "gaussians":
-            raise ValueError("variants must hold one named main, whose method is gaussians")
-        if self.variants["main"].optional:
-            raise ValueError("variants.main.optional must be false: the chapter rests on it")
-        return self
+def under_the_profile(given: Any, info: ValidationInfo) -> MaskPaper | None:
+    profile = info.data.get("profiles", {}).get(info.data.get("profile"))
+    paper = str(info.field_name).replace("_", "-")
+    # A faulty profile is reported where it stands.
+    return profile and MaskPaper.model_validate(given, context=(paper, profile))
 
 
 class Settings(Schema):
@@ -85,11 +31,17 @@ class Settings(Schema):
     calibration: Calibration
     claims: Claims
     gaussians: GaussiansPaper
+    pga_net: Annotated[MaskPaper, PlainValidator(under_the_profile)] = Field(alias="pga-net")
+    res_unet: Annotated[MaskPaper, PlainValidator(under_the_profile)] = Field(alias="res-unet")
 
     @model_validator(mode="after")
     def profile_exists(self) -> Self:
         one_of(self.profiles, "profile")(self.profile)
         return self
+
+    @property
+    def mask_papers(self) -> dict[str, MaskPaper]:
+        return {"pga-net": self.pga_net, "res-unet": self.res_unet}
 
 
 def describe(error: ValidationError) -> str:

@@ -5,29 +5,63 @@ from collections.abc import Iterator
 import pandas as pd
 
 from defectlab.storage import read_json, replacing
-from defectlab.study.chapters.gaussians.claims import claims
-from defectlab.study.chapters.gaussians.results import Results
+from defectlab.study.chapters.gaussians import claims as gaussians_claims
+from defectlab.study.chapters.gaussians import results as gaussians
+from defectlab.study.chapters.supervised import pga_net_claims, res_unet_claims
+from defectlab.study.chapters.supervised import results as supervised
+from defectlab.study.claims import Claim
 from defectlab.study.project import Project
 
 RESULT_COLUMNS = ["paper", "variant", "dataset", "split", "seed", "metric", "value"]
+MASK_CLAIMS = {"pga-net": pga_net_claims.claims, "res-unet": res_unet_claims.claims}
+
+Scored = tuple[str, str, str, pd.DataFrame]  # variant, data set, split, and metrics by seed
 
 
-def result_rows(project: Project, gaussians: Results) -> Iterator[tuple[object, ...]]:
+def copying(project: Project) -> Iterator[Scored]:
     for dataset, splits in read_json(project.run("data", "audit") / "metrics.json").items():
         for split, found in splits.items():
             if "miou" in found:
-                yield "data", "copy-nearest-mask", dataset, split, 0, "miou", found["miou"]
-    for variant in gaussians.variants.values():
+                yield "copy-nearest-mask", dataset, split, pd.DataFrame({"miou": [found["miou"]]})
+
+
+def detectors(results: gaussians.Results) -> Iterator[Scored]:
+    for variant in results.variants.values():
         for dataset, outcome in variant.outcomes.items():
-            for (seed, metric), value in outcome.by_seed.stack().items():
-                yield "gaussians", variant.name, dataset, "clean", seed, metric, value
+            yield variant.name, dataset, "clean", outcome.by_seed
+
+
+def networks(results: supervised.Results) -> Iterator[Scored]:
+    places = set()
+    for row in results.rows:
+        if row.found:
+            place = (row.dataset, row.settings["split"])
+            yield row.name, *place, row.found.by_seed
+            if row.found.draws_masks and place not in places:
+                places.add(place)
+                yield "predict-nothing", *place, pd.DataFrame([row.found.nothing], index=[0])
+
+
+def papers(project: Project) -> Iterator[tuple[str, Iterator[Scored], list[Claim]]]:
+    yield "data", copying(project), []
+    found = gaussians.Results(project)
+    yield "gaussians", detectors(found), gaussians_claims.claims(found)
+    for paper, claims in MASK_CLAIMS.items():
+        results = supervised.Results(project, paper)
+        yield paper, networks(results), claims(results)
 
 
 def write_tables(project: Project) -> None:
-    gaussians = Results(project)
+    results, claims = [], []
+    for paper, scored, own in papers(project):
+        claims += [{"paper": paper, **claim.row()} for claim in own]
+        for *row, by_seed in scored:
+            results += [
+                (paper, *row, *key, value) for key, value in by_seed.stack().dropna().items()
+            ]
     tables = {
-        "results": pd.DataFrame(result_rows(project, gaussians), columns=RESULT_COLUMNS),
-        "claims": pd.DataFrame({"paper": "gaussians", **c.row()} for c in claims(gaussians)),
+        "results": pd.DataFrame(results, columns=RESULT_COLUMNS),
+        "claims": pd.DataFrame(claims),
     }
     for name, table in tables.items():
         with replacing(project.reports / "tables" / f"{name}.csv") as scratch:

@@ -11,7 +11,7 @@ from defectlab.data.duplicates import COPY_CORRELATION
 from defectlab.data.prepared import read_split
 from defectlab.data.splits import DROPPED, GOOD, TEST
 from defectlab.storage import read_json
-from defectlab.study.chapters.page import WIDTH, Page, listing, show_photo
+from defectlab.study.chapters.common.page import WIDTH, Page, listing, show_photo
 from defectlab.study.project import Project
 from defectlab.study.records import read_facts
 

@@ -1,12 +1,10 @@
 """The Gaussians chapter, section by section. Every number in it is read from the runs."""
 
-from collections import Counter
-
+from defectlab.study.chapters.common.page import Page, interval, listing
+from defectlab.study.chapters.common.verdicts import tally, verdict_table
 from defectlab.study.chapters.gaussians import pictures, plots
 from defectlab.study.chapters.gaussians.claims import AUROCS, claims
 from defectlab.study.chapters.gaussians.results import METRICS, PAPER_FIGURES, Results, Variant
-from defectlab.study.chapters.page import Page, interval, listing
-from defectlab.study.claims import RULE, Claim
 from defectlab.study.project import Project
 
 ABLATIONS = {
@@ -39,17 +37,12 @@ class GaussiansChapter:
         lines = []
         for dataset, outcome in self.results.main.outcomes.items():
             found = outcome.estimates
-            verdicts = Counter(
-                claim.judge()[0] or "no verdict"
-                for claim in self.claims
-                if claim.dataset == dataset and not claim.text.startswith("control")
-            )
             lines.append(
                 f"- **{self.page.title(dataset)}:** image AUROC {interval(found['image_auroc'])}, "
                 f"pixel AUROC {interval(found['pixel_auroc'])}. At its calibrated threshold the "
                 f"method catches {found['recall'].value:.0%} of the defects and rejects "
                 f"{found['false_reject_rate'].value:.1%} of the good images. The paper's claims: "
-                f"{listing(f'{count} × {verdict}' for verdict, count in verdicts.most_common())}."
+                f"{tally(claim for claim in self.claims if claim.dataset == dataset)}."
             )
         self.page.say("\n".join(lines), "Ranges in brackets are 95% intervals throughout.")
 
@@ -211,22 +204,4 @@ class GaussiansChapter:
             self.page.figure(figure, f"failures-{dataset}", photos_of=dataset)
 
     def verdicts(self) -> None:
-        rows: dict[str, dict[str, object]] = {}
-        for claim in self.claims:
-            stated = None if claim.paper_value is None else f"{claim.paper_value:.3f}"
-            row = rows.setdefault(claim.text, {"Claim": claim.text, "Paper": stated})
-            row["Bound"] = f"{claim.bound:.3g}" if claim.evidence else None
-            row[self.page.title(claim.dataset)] = verdict_cell(claim)
-        self.page.table(rows.values(), RULE)
-
-
-def verdict_cell(claim: Claim) -> str:
-    verdict, found = claim.judge()[0], claim.evidence
-    if found is None:
-        return verdict
-    if verdict == "inconclusive":
-        why = "stand-in, " * claim.out_of_reach
-        label = f"inconclusive ({why}sees ±{(found.high - found.low) / 2:.3f})"
-    else:
-        label = f"**{verdict}**" if verdict else "no verdict: undertrained"
-    return f"{label}<br>{interval(found)}"
+        verdict_table(self.page, self.claims)

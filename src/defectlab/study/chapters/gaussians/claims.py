@@ -10,7 +10,7 @@ from defectlab.study.chapters.gaussians.results import (
     Results,
     Variant,
 )
-from defectlab.study.claims import Claim
+from defectlab.study.claims import STAND_IN, Claim
 
 AUROCS = ("image_auroc", "pixel_auroc")
 CLOSE = 0.02  # how far b0 may trail b4 and still be "close"; the paper gives no figure
@@ -95,7 +95,7 @@ def weigh(results: Results, statement: Statement, dataset: str) -> Claim:
         bound=statement.bound,
         note="; ".join([f"tests {quantity}", *mark]),
         undertrained=", ".join(filter(None, (row.undertrained(dataset, metric) for row in rows))),
-        out_of_reach=stand_in and not second,
+        out_of_reach=STAND_IN if stand_in and not second else "",
     )
 
 

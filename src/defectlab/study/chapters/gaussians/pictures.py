@@ -9,23 +9,14 @@ from matplotlib.figure import Figure
 
 from defectlab.methods.anomaly.settings import TAPS
 from defectlab.study.anomaly.examples import SHADES
+from defectlab.study.chapters.common.diagrams import Diagram
+from defectlab.study.chapters.common.page import FLAGGED, WIDTH, outline, show_photo
 from defectlab.study.chapters.gaussians.results import Results, Variant
-from defectlab.study.chapters.page import COLOURS, FLAGGED, WIDTH, outline, show_photo
 
 
 def diagram(settings: dict[str, Any]) -> Figure:
-    figure, axes = plt.subplots(figsize=(WIDTH, 3))
-    axes.set(xlim=(-0.5, 10.7), ylim=(-1.9, 1.9))
-    axes.set_axis_off()
-
-    def box(x: float, y: float, text: str, colour: int, *sources: Any) -> Any:
-        frame = {"boxstyle": "round,pad=0.5", "fc": (*COLOURS[colour], 0.2), "ec": COLOURS[colour]}
-        label = axes.text(x, y, text, ha="center", va="center", bbox=frame)
-        for source in sources:
-            arrow = {"arrowstyle": "-|>", "color": "0.3", "shrinkA": 7, "shrinkB": 7}
-            axes.annotate("", (0, 0.5), (1, 0.5), label, source, arrow)
-        return label
-
+    drawing = Diagram(3, (-0.5, 10.7), (-1.9, 1.9))
+    box = drawing.box
     network = box(1.5, 0, f"frozen\n{settings['backbone']}", 0, box(-0.1, 0, "image", 7))
     strides, layers = settings["strides"], []
     for number, stride in enumerate(strides):
@@ -36,7 +27,7 @@ def diagram(settings: dict[str, Any]) -> Figure:
     fused = box(8.3, 0, f"upsample, scale,\n{settings['fusion']}", 2, *layers)
     box(10.1, 0.7, "maximum:\nverdict", 7, fused)
     box(10.1, -0.7, "threshold:\nmask", 7, fused)
-    return figure
+    return drawing.figure
 
 
 def show_map(axes: Axes, examples: dict[str, Any], kind: str, number: int) -> None:

@@ -7,37 +7,28 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from sklearn.metrics import roc_curve
 
+from defectlab.study.chapters.common.forest import MARKERS, forest
+from defectlab.study.chapters.common.page import COLOURS, WIDTH
 from defectlab.study.chapters.gaussians.results import METRICS, PAPER_FIGURES, Results, Variant
-from defectlab.study.chapters.page import COLOURS, WIDTH
 
 RANKING = ("image_auroc", "pixel_auroc", "pixel_ap", "aupro")
-MARKERS = "os"
 
 
 def differences(results: Results, variants: Sequence[Variant]) -> Figure:
     """Each variant minus main, with its paired interval."""
-    size = (WIDTH, 1.2 + 0.42 * len(variants))
-    figure, panels = plt.subplots(1, len(RANKING), figsize=size, sharey=True)
-    lines = np.arange(len(variants))
-    for axes, metric in zip(panels, RANKING, strict=True):
-        axes.axvline(0, color="0.2", linewidth=1)
-        for number, (dataset, data) in enumerate(results.sets.items()):
-            main = results.main.outcomes[dataset].estimates[metric]
-            gaps = [variant.outcomes[dataset].estimates[metric] - main for variant in variants]
-            place, colour = lines + 0.3 * (number - (len(results.sets) - 1) / 2), COLOURS[number]
-            axes.hlines(place, [g.low for g in gaps], [g.high for g in gaps], color=colour)
-            values = [gap.value for gap in gaps]
-            axes.plot(values, place, MARKERS[number], color=colour, label=data["title"])
-        axes.set_xlabel(f"{METRICS[metric]} − main's")
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.grid(axis="y", visible=False)
-    panels[0].set_yticks(lines, [variant.name for variant in variants])
-    panels[0].set_ylim(len(variants) - 0.5, -0.5)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
-    return figure
+    return forest(
+        {
+            (variant.name, f"{METRICS[metric]} − main's", data["title"]): (
+                variant.outcomes[dataset].estimates[metric]
+                - results.main.outcomes[dataset].estimates[metric]
+            )
+            for variant in variants
+            for metric in RANKING
+            for dataset, data in results.sets.items()
+        }
+    )
 
 
 def fractions(results: Results) -> Figure:

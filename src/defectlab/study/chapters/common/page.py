@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from defectlab.data.images import Pixels
+from defectlab.data.sets import SOURCES
 from defectlab.evaluation.intervals import Estimate
 from defectlab.study.project import Project
 
@@ -54,7 +55,7 @@ class Page:
         plt.rcParams["figure.constrained_layout.use"] = True
 
     def title(self, dataset: str) -> str:
-        return str(self.sets[dataset]["title"])
+        return SOURCES[dataset].title
 
     def say(self, *paragraphs: str) -> None:
         display(Markdown("\n\n".join(filter(None, paragraphs))))

@@ -1,0 +1,1 @@
+"""Networks that learn from masks: PGA-Net, Res-UNet, and their baselines and rivals."""

@@ -1,0 +1,1 @@
+"""The chapters on PGA-Net and Res-UNet."""

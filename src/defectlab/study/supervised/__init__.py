@@ -1,0 +1,1 @@
+"""Training a network on the study's splits, and recording how it did."""

@@ -1,0 +1,171 @@
+"""One suite for every network and variant that learns from masks."""
+
+import numpy as np
+import pytest
+import timm
+import torch
+
+from defectlab.evaluation.segmentation import iou, verdicts
+from defectlab.methods.device import device
+from defectlab.methods.supervised.model import Segmenter, as_trained
+from defectlab.methods.supervised.registry import NETWORKS, build
+from defectlab.methods.supervised.settings import CLASSIFIERS, SETTINGS
+from defectlab.training.loop import Stepper
+from networks import CLASSES, QUICK, changed, marked
+
+# Choices that params.yaml offers and no variant takes.
+UNLISTED = {
+    "concatenated": changed("res-unet/main", links="concatenate", decoder_norm=False),
+    "mean-of-vgg16-bn": changed(
+        "pga-net/main", combine="mean", encoder="vgg16_bn", pretrained=False
+    ),
+}
+FITTING = {"steps": 40, "batch": 2, "rate": 0.003, "checks": 1, "focus": 0.2}
+NEEDS = {"alexnet": {"steps": 25, "batch": 8, "rate": 0.0001}, "mask-rcnn": {"steps": 80}}
+SAME_NETWORK = {"data": "", "seeds": 1, "split": "clean"}
+EVERY = {}
+for name, settings in (QUICK | UNLISTED).items():
+    EVERY.setdefault(
+        repr(settings.model_copy(update=SAME_NETWORK)), pytest.param(settings, id=name)
+    )
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return marked(tmp_path_factory.mktemp("tiny"), ["stain", None, "stain", None])
+
+
+@pytest.fixture(scope="module", params=EVERY.values())
+def model(request, tiny, tmp_path_factory, fitted={}):  # noqa: B006
+    """Fitted on the tiny set. Rows that read one network differently share its training."""
+    settings = request.param.model_copy(update=FITTING | NEEDS.get(request.param.method, {}))
+    if (key := repr(as_trained(settings))) not in fitted:
+        fitted[key] = tmp_path_factory.mktemp("fitted") / "weights.safetensors"
+        checkpoint = fitted[key].with_name("checkpoint")
+        Segmenter.fit(settings, CLASSES, tiny, tiny, 0, checkpoint).save(fitted[key])
+    model = Segmenter.load(fitted[key], **settings.model_dump())
+    model.calibrate(tiny)
+    return model
+
+
+def batch_of(images):
+    return tuple(
+        torch.tensor(np.stack(part), device=device()) for part in zip(*images, strict=True)
+    )
+
+
+def test_every_method_is_registered_and_has_a_variant():
+    assert set(NETWORKS) == set(SETTINGS) == {settings.method for settings in QUICK.values()}
+
+
+def test_it_fits_a_tiny_set(model, tiny):
+    counts = model.counts(tiny, [model.threshold])[0]
+    if model.settings.method in CLASSIFIERS:
+        assert np.array_equal(*verdicts(counts))
+    else:
+        assert iou(counts.sum(axis=0))[3] > 0.4
+
+
+@pytest.mark.parametrize("shape", [(67, 101, 1), (130, 65, 3)])
+def test_odd_sizes_come_back_whole(model, shape):
+    mask = model.predict(np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8))
+    assert (mask.shape, mask.dtype) == (shape[:2], np.uint8)
+    assert mask.max() <= CLASSES
+
+
+@torch.no_grad()
+def test_a_result_does_not_depend_on_the_batch(model, tiny):
+    images, network = batch_of(tiny)[0], model.network.eval()
+    alone = network(images[:1])
+    assert alone.max() > 0.1
+    torch.testing.assert_close(network(images)[:1], alone, atol=1e-3, rtol=0)
+
+
+def test_saving_and_loading_changes_nothing(model, tiny, tmp_path):
+    model.save(tmp_path / "model")
+    loaded = Segmenter.load(tmp_path / "model")
+    (tmp_path / "model").unlink()
+    assert (loaded.settings, loaded.threshold) == (model.settings, model.threshold)
+    np.testing.assert_array_equal(loaded.likeliest(tiny.images[0]), model.likeliest(tiny.images[0]))
+
+
+def test_gradients_reach_every_weight(model, tiny):
+    torch.manual_seed(0)
+    settings = as_trained(model.settings).model_copy(update={"encoder_rate": 1.0, "rate": 1e-5})
+    network = build(settings, CLASSES, weights=False)
+    stepper = Stepper(network, settings)
+    for step in range(2):  # a residual block starts shut, and the first step opens it
+        stepper(step, batch_of(tiny))
+    unreached = [n for n, w in network.named_parameters() if w.grad is None or not w.grad.any()]
+    assert unreached == []
+
+
+@pytest.mark.parametrize(
+    ("variant", "switches"),
+    [
+        (
+            "pga-net/main",
+            [
+                *({key: False} for key in ("attention", "refinement", "deep_supervision")),
+                *({"fusion": fusion} for fusion in ("unet", "dla", "dss")),
+                *({"output": stride} for stride in (1, 2, 4, 8, 16)),
+                {"shrink": "max-pool"},
+                {"combine": "mean"},
+                {"encoder_rate": 0.01},
+            ],
+        ),
+        (
+            "res-unet/main",
+            [
+                *({"links": links} for links in ("none", "concatenate")),
+                *({"augmentation": kind} for kind in ("none", "flips")),
+                {"loss": "bce"},
+                {"defect_weight": 5.0},
+                {"dice_share": 0.9},
+                {"decoder_norm": False},
+                {"encoder": "resnet50"},
+                {"pretrained": False},
+            ],
+        ),
+    ],
+)
+def test_each_switch_changes_the_computation(variant, switches, tiny, tmp_path):
+    def chances(switch):
+        settings = changed(variant, steps=2, batch=2, checks=1, **switch)
+        Segmenter.fit(settings, CLASSES, tiny, tiny, 0, tmp_path / "unused").save(
+            tmp_path / "model"
+        )
+        model = Segmenter.load(tmp_path / "model", **settings.model_dump())
+        return model.likeliest(tiny.images[0])[1].tobytes()
+
+    found = [chances(switch) for switch in [{}, {}, *switches]]
+    assert found[0] == found[1]
+    assert len(set(found)) == 1 + len(switches)
+
+
+def test_there_are_six_dense_links_and_they_start_without_effect(tiny):
+    network = build(QUICK["res-unet/main"], CLASSES, weights=False).eval()
+    # Stage 2 hears the stem; stage 3 the stem and stage 1; stage 4 those and stage 2.
+    heard = [join.in_channels for join in network.links.joins.values()]
+    assert heard == [64, 64 + 64, 64 + 64 + 128]
+    features = network.padded(batch_of(tiny)[0])
+    torch.testing.assert_close(network.links(network.encoder, features), network.encoder(features))
+
+
+def test_the_vgg_taps_are_timms(tiny):
+    network = build(QUICK["pga-net/main"], CLASSES, weights=True)
+    reference = timm.create_model("vgg16.tv_in1k", pretrained=True, features_only=True).to(device())
+    features = network.padded(batch_of(tiny)[0])
+    torch.testing.assert_close(
+        network.encoder(features), reference(features)[:5], atol=1e-2, rtol=0
+    )
+
+
+def test_a_validated_threshold_is_the_best_there(tiny, tmp_path):
+    settings = changed("res-unet/res18", steps=12, checks=1)
+    model = Segmenter.fit(settings, CLASSES, tiny, tiny, 0, tmp_path / "unused")
+    model.settings = changed("res-unet/res18-threshold")
+    model.calibrate(tiny)
+    tuned, *others = map(model.skill, model.counts(tiny, [model.threshold, 0.1, 0.5, 0.9]))
+    assert tuned >= max(others)
+    assert tuned > min(others)
