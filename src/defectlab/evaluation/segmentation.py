@@ -22,7 +22,7 @@ def confusion(truth: Pixels, predicted: Pixels, classes: int) -> Counts:
 
 
 def ratio(part: Floats, whole: Floats, empty: float = np.nan) -> Floats:
-    result: Floats = np.divide(part, whole, out=np.full(whole.shape, empty), where=whole > 0)
+    result: Floats = np.divide(part, whole, out=np.full(whole.shape, empty, float), where=whole > 0)
     return result
 
 

@@ -110,9 +110,8 @@ class Results:
         splits = project.data("splits", role)
         if dataset not in self.sets:
             self.sets[dataset], self.roles[dataset] = read_json(splits / "manifest.json"), role
-            labels = (
-                read_split(splits).query("fold not in (@TEST, @DROPPED) and label != @GOOD").label
-            )
+            split = read_split(splits)
+            labels = split.label[~split.fold.isin([TEST, DROPPED]) & (split.label != GOOD)]
             self.rarest_class[dataset] = labels.str.split("+").explode().value_counts().idxmin()
         if "data" in facts and facts["data"].get(dataset, {}).get("digest") != split_digest(splits):
             raise DefectlabError(f"{variant} ran on other data than {splits}. Run `make update`.")
