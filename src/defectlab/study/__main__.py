@@ -39,6 +39,8 @@ def prepare(project: Project, given: argparse.Namespace) -> None:
 
 
 def notebook(project: Project, given: argparse.Namespace) -> None:
+    # Jupyter's schema checker would spend over a second loading this optional grammar of links.
+    sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     from defectlab.study.notebooks import execute
 
     variant = {"variant": given.variant} if given.variant else {}

@@ -37,6 +37,7 @@ def execute(source: Path, target: Path, parameters: dict[str, object]) -> None:
             progress_bar=False,
             stderr_file=sys.stderr,  # where the kernel's progress bars go
             cwd=source.parent,
+            shutdown_kernel="immediate",  # unloading PyTorch in good order takes seconds
             extra_arguments=["--IPKernelApp.log_level=ERROR"],
         )
     except papermill.PapermillExecutionError as error:
