@@ -16,12 +16,12 @@ profiles:
       strip: null
       texture: null
     pga-net:
-      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
-        decay: cosine, checks: 3, precision: mixed, width: 8, seeds: 1}
+      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.003, encoder_rate: 0.0,
+        decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
       roles: {home: [steel], others: [tile], baselines: [steel]}
     res-unet:
-      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
-        decay: cosine, checks: 3, precision: mixed, width: 8, seeds: 1}
+      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.003, encoder_rate: 0.0,
+        decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
       roles: {home: [tile], others: [steel], both: [tile], verdicts: [tile]}
   cpu:
     seeds: [0, 1, 2]
@@ -35,8 +35,8 @@ profiles:
       strip: null
       texture: null
     pga-net:
-      budget: {steps: 1500, batch: 8, crop: [96, 96], focus: 0.33, rate: 0.003, encoder_rate: 0.0,
-        decay: cosine, checks: 10, precision: mixed, width: 32, seeds: 3}
+      budget: {steps: 900, batch: 8, crop: [96, 96], focus: 0.33, rate: 0.003, encoder_rate: 0.03,
+        decay: cosine, checks: 10, precision: mixed, width: 16, seeds: 3}
       roles: {home: [steel], others: [tile, road], baselines: [steel]}
     res-unet:
       budget: {steps: 1500, batch: 8, crop: [128, 128], focus: 0.33, rate: 0.002, encoder_rate: 1.0,

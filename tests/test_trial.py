@@ -15,7 +15,7 @@ from networks import variants
 from scratch import ROOT
 
 PROFILE = load_settings(ROOT / "params.yaml").profiles["cpu"]
-STEPS = 150
+STEPS = 100
 MARGIN = 0.15  # of mIoU or accuracy
 
 

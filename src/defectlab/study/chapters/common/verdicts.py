@@ -23,7 +23,8 @@ def verdict_table(page: Page, claims: Iterable[Claim]) -> None:
     rows: dict[str, dict[str, object]] = {}
     for claim in claims:
         stated = None if claim.paper_value is None else f"{claim.paper_value:.4g}"
-        row = rows.setdefault(claim.text, {"Claim": claim.text, "Paper": stated, "Bound": None})
+        blank = dict.fromkeys(["Bound", *map(page.title, page.sets)])
+        row = rows.setdefault(claim.text, {"Claim": claim.text, "Paper": stated} | blank)
         if claim.evidence:
             row["Bound"] = f"{claim.bound:.4g}"
         row[page.title(claim.dataset)] = verdict_cell(claim)

@@ -17,7 +17,7 @@ BUDGET = {
     "batch": "Crops a step",
     "crop": "Crop, height and width",
     "focus": "Share of crops placed on a defect",
-    "rate": "Adam's learning rate",
+    "rate": "Learning rate, with Adam",
     "encoder_rate": "A pretrained encoder's share of that rate (0: frozen)",
     "decay": "Decay of the rate",
     "width": "Channels of the decoder",
@@ -96,33 +96,46 @@ class MaskChapter:
         )
 
     def compare(self, name: str, reference: Wanted, networks: Iterable[Wanted]) -> None:
-        """Each network minus the reference, and then their learning curves on main's data."""
+        """Each network minus the reference, and then their learning curves."""
         rows = [row for network in networks for row in self.results.everywhere(network)]
         self.plot(name, reference, rows)
 
     def plot(self, name: str, reference: Wanted, rows: Sequence[Row]) -> None:
         self.plotted.update(rows, self.results.everywhere(reference))
-        gaps = {}
-        curves: dict[Row, None] = {}
-        for row in rows:
-            base = self.results.find(row.dataset, reference)
-            for metric in self.headline:
-                if base and base.has(metric) and row.has(metric):
-                    quantity = f"{METRICS[metric]} − {self.results.everywhere(reference)[0].name}'s"
-                    label = row.name + " (one seed)" * (
-                        len(row.shared_seeds(base)) == 1 < len(self.main.seeds)
-                    )
-                    gaps[label, quantity, self.page.title(row.dataset)] = row.minus(base, metric)
-                    # Rows that read one network differently have one curve.
-                    if row.dataset == self.main.dataset and not row.outcome.curves.equals(
-                        base.outcome.curves
-                    ):
-                        curves |= dict.fromkeys([base, row])
+        pairs = [
+            (row, base)
+            for row in rows
+            if row.found and (base := self.results.find(row.dataset, reference)) and base.found
+        ]
+        gaps = {
+            (
+                self.label(row, base),
+                f"{METRICS[m]} − {pairs[0][1].name}'s",
+                self.page.title(row.dataset),
+            ): row.minus(base, m)
+            for row, base in pairs
+            for m in self.headline
+            if row.has(m) and base.has(m)
+        }
         if gaps:
             self.page.figure(forest(gaps), name, note=self.note)
-        if curves:
-            figure = pictures.learning_curves(list(curves), self.page.title(self.main.dataset))
-            self.page.figure(figure, f"{name}-curves", note=self.note)
+        for base in dict.fromkeys(base for _, base in pairs):
+            # Rows that only read the reference's network differently have its curve.
+            own = [
+                r for r, b in pairs if b is base and not r.outcome.curves.equals(b.outcome.curves)
+            ]
+            if own:
+                self.curves(f"{name}-curves", [base, *own])
+        self.missing(rows)
+
+    def label(self, row: Row, base: Row) -> str:
+        return row.name + " (one seed)" * (len(row.shared_seeds(base)) == 1 < len(self.main.seeds))
+
+    def curves(self, name: str, rows: Sequence[Row]) -> None:
+        figure = pictures.learning_curves(rows, self.page.title(rows[0].dataset))
+        self.page.figure(figure, f"{name}-{rows[0].dataset}", note=self.note)
+
+    def missing(self, rows: Sequence[Row]) -> None:
         reasons: dict[str, list[str]] = {}
         for row in rows:
             if not row.found:
@@ -140,8 +153,7 @@ class MaskChapter:
 
     def learning(self) -> None:
         for row in self.mains():
-            figure = pictures.learning_curves([row], self.page.title(row.dataset))
-            self.page.figure(figure, f"curves-{row.dataset}", note=self.note)
+            self.curves("curves", [row])
 
     def classes(self) -> None:
         for row in self.mains():

@@ -38,9 +38,9 @@ class ResUNetChapter(MaskChapter):
         self.rivals = [RES18 | self.three | rival(name) for name in RIVALS]
 
     def diagram(self) -> None:
-        drawing = Diagram(3.8, (-0.3, 10.6), (-1.5, 3))
+        drawing = Diagram(3.8, (-0.6, 10.6), (-1.5, 3))
         names = ["stem", *(f"stage {number}" for number in range(1, 5))]
-        stages = [drawing.box(0.2, 1, "image", 7)]
+        stages = [drawing.box(0.1, 1, "image", 7)]
         for place, name in enumerate(names):
             text = f"ResNet {name}\nstride {2 << place}"
             stages.append(drawing.box(1.9 + 1.95 * place, 1, text, 0, stages[-1]))
@@ -53,14 +53,14 @@ class ResUNetChapter(MaskChapter):
         )
         blocks = [
             drawing.box(x, -0.9, f"upsample, two\n3×3: stride {1 << place}", 1)
-            for place, x in enumerate([0.3, 1.9 + 0.15, 3.85, 5.8, 7.75])
+            for place, x in enumerate([0.1, 1.9, 3.85, 5.8, 7.75])
         ]
         for stage, block in zip(stages[1:], blocks[1:], strict=False):
             drawing.arrow(stage, (0.5, 0), block, (0.5, 1), linestyle="--")
         for fine, coarse in pairwise(blocks):
             drawing.arrow(coarse, (0, 0.5), fine, (1, 0.5))
         drawing.arrow(stages[-1], (0.5, 0), blocks[-1], (1, 0.5))
-        drawing.arrow(blocks[0], (0.5, 1), drawing.box(0.3, 0.1, "a mask a class", 7), (0.5, 0))
+        drawing.arrow(blocks[0], (0.5, 1), drawing.box(0.1, 0.1, "a mask a class", 7), (0.5, 0))
         self.page.figure(drawing.figure, "method")
 
     def choices(self) -> None:
@@ -80,7 +80,7 @@ class ResUNetChapter(MaskChapter):
                 (
                     "Batch norm in the decoder",
                     "decoder_norm",
-                    "The text lists none, but it learns much sooner with it",
+                    "The text lists none. We add it, to bear a high rate",
                 ),
                 (
                     "When a pixel is a defect",

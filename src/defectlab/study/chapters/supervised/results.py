@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from defectlab.data.prepared import read_split, split_digest
+from defectlab.data.splits import DROPPED, GOOD, TEST
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.intervals import Estimate
 from defectlab.storage import read_json
