@@ -20,7 +20,7 @@ profiles:
         decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
       roles: {home: [steel], others: [tile], baselines: [steel]}
     res-unet:
-      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.003, encoder_rate: 0.0,
+      budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
         decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
       roles: {home: [tile], others: [steel], both: [tile], verdicts: [tile]}
   cpu:

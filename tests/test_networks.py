@@ -21,7 +21,12 @@ UNLISTED = {
     ),
 }
 FITTING = {"steps": 40, "batch": 2, "rate": 0.003, "checks": 1, "focus": 0.2}
-NEEDS = {"alexnet": {"steps": 25, "batch": 8, "rate": 0.0001}, "mask-rcnn": {"steps": 80}}
+NEEDS = {
+    "alexnet": {"steps": 25, "batch": 8, "rate": 0.0001},
+    "mask-rcnn": {"steps": 100},
+    "pspnet": {"steps": 70},
+    **{method: {"rate": 0.01} for method in ("pga-net", "res-unet", "unet")},
+}
 SAME_NETWORK = {"data": "", "seeds": 1, "split": "clean"}
 EVERY = {}
 for name, settings in (QUICK | UNLISTED).items():

@@ -15,7 +15,7 @@ from networks import variants
 from scratch import ROOT
 
 PROFILE = load_settings(ROOT / "params.yaml").profiles["cpu"]
-STEPS = 100
+STEPS = {"pga-net": 100, "res-unet": 300}
 MARGIN = 0.15  # of mIoU or accuracy
 
 
@@ -29,7 +29,7 @@ def prepared(tmp_path_factory):
 def test_it_learns_from_real_images(name, settings, prepared, tmp_path_factory):
     data = prepared("tile" if settings.method in CLASSIFIERS else "steel")
     (sides,) = rounds_of(data, settings.split, seed=0)
-    short = settings.model_copy(update={"steps": STEPS, "checks": 1})
+    short = settings.model_copy(update={"steps": STEPS[name.split("/")[0]], "checks": 1})
     model = trained(tmp_path_factory.getbasetemp(), data, short, sides, seed=0)
     counts = model.counts(Marked(data.images, data.masks, sides.validation), [model.threshold])[0]
     skill, trivial = model.skill(counts), model.skill(predicting_nothing(counts))
