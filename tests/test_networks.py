@@ -43,7 +43,9 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="module", params=EVERY.values())
 def model(request, tiny, tmp_path_factory, fitted={}):  # noqa: B006
     """Fitted on the tiny set. Rows that read one network differently share its training."""
-    settings = request.param.model_copy(update=FITTING | NEEDS.get(request.param.method, {}))
+    bears_more = getattr(request.param, "decoder_norm", True)  # than FITTING's rate
+    needs = NEEDS.get(request.param.method, {}) if bears_more else {}
+    settings = request.param.model_copy(update=FITTING | needs)
     if (key := repr(as_trained(settings))) not in fitted:
         fitted[key] = tmp_path_factory.mktemp("fitted") / "weights.safetensors"
         checkpoint = fitted[key].with_name("checkpoint")
