@@ -188,9 +188,9 @@ res-unet:
     res18-threshold: {threshold: validation, data: both} # reads res18's own network
     res18-scratch: {pretrained: false, seeds: 1}
 
-    # Without batch norm, it learns nothing at the others' rate.
+    # The classifiers learn next to nothing at the segmenters' rate.
     alexnet: {method: alexnet, pretrained: false, rate: 0.0001, augmentation: full,
       data: verdicts, seeds: 1}
-    densenet: {method: densenet, augmentation: full, data: verdicts, seeds: 1}
+    densenet: {method: densenet, rate: 0.0005, augmentation: full, data: verdicts, seeds: 1}
     xception: {method: xception, pretrained: false, augmentation: full, loss: bd, seeds: 1}
     mask-rcnn: {method: mask-rcnn, augmentation: full, seeds: 1}

@@ -35,13 +35,17 @@ def test_imports_run_one_way():
             assert all(LAYERS.get(name.split(".")[1], 0) <= level for name in imports(path)), path
 
 
-@pytest.mark.parametrize("stage", [name for name in PIPELINE["stages"] if name.startswith("train")])
-def test_training_depends_on_the_code_that_it_imports(stage):
-    listed = [ROOT / name for name in PIPELINE["stages"][stage]["deps"]]
+def unlisted_imports(stage):
+    listed = [ROOT / name for name in stage["deps"]]
     files = {file for path in listed for file in (path, *path.rglob("*")) if file.suffix == ".py"}
     used = {ROOT / f"src/{name.replace('.', '/')}.py" for file in files for name in imports(file)}
+    return {path for path in used if path.exists()} - files
+
+
+def test_training_depends_on_the_code_that_it_imports():
+    training = [stage for name, stage in PIPELINE["stages"].items() if name.startswith("train")]
     exempt = {ROOT / "src/defectlab" / name for name in NOT_IN_TRAINING.split()}
-    assert {path for path in used if path.exists()} - files <= exempt
+    assert set().union(*map(unlisted_imports, training)) == exempt
 
 
 def test_the_pipeline_has_every_role():

@@ -19,10 +19,14 @@ DROPPED = "dropped"
 TestSide = Literal["cross-validate", "official"] | Annotated[float, Field(gt=0, lt=1)]
 
 
+def group_kinds(table: pd.DataFrame) -> pd.Series:
+    """The first of each group's defect labels, or "" if it has none."""
+    return table.groupby("group").label.agg(lambda labels: min(set(labels) - {GOOD}, default=""))
+
+
 def assign_folds(table: pd.DataFrame, test: TestSide, folds: int) -> pd.Series:
     """Give each image "test" or a fold number, keeping groups whole and classes even."""
-    kinds = table.groupby("group").label.agg(lambda labels: min(set(labels) - {GOOD}, default=""))
-    sizes = table.group.value_counts()
+    kinds, sizes = group_kinds(table), table.group.value_counts()
     # Dealing by size evens out the images; a digest shuffles alike on every machine and version.
     order = sorted(kinds.index, key=lambda group: (kinds[group], sizes[group], digest(group)))
     if test == "official":

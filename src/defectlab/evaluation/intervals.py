@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
+
+from defectlab.data.splits import group_kinds
 
 DRAWS = 2000
 CONFIDENCE = 0.95
@@ -27,6 +30,13 @@ def resampling_weights(strata: Sequence[object], name: str) -> Floats:
         if (n := len(members)) > 1:
             weights[1:, members] = rng.multinomial(n - 1, np.full(n, 1 / n), DRAWS) * n / (n - 1)
     return weights
+
+
+def image_weights(images: pd.DataFrame) -> Floats:
+    """(1 + DRAWS, image). Groups are drawn within their class, so every draw has the rare ones."""
+    kinds = group_kinds(images)
+    weights = resampling_weights(kinds.tolist(), "".join(kinds.index))
+    return weights[:, kinds.index.get_indexer(images.group)]
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from defectlab.data.images import Pixels, resize_image, resize_mask, size_within
 from defectlab.study.anomaly.trial import Trial
+from defectlab.study.runs import spread
 
 EACH = 4
 MAP_SIDE, PHOTO_SIDE = 176, 352
@@ -13,10 +14,7 @@ SHADES = 63
 
 def choose(images: pd.DataFrame, failures: bool) -> dict[str, pd.DataFrame]:
     """The typical ones are spread over the defects by name, so every variant shows the same."""
-    defects = images[images.defective].sort_index()
-    chosen = {
-        "typical": defects.iloc[np.unique(np.arange(1, 2 * EACH, 2) * len(defects) // (2 * EACH))]
-    }
+    chosen = {"typical": spread(images[images.defective].sort_index(), EACH)}
     if failures:
         ranked = images.iloc[np.argsort(images.score / images.threshold, kind="stable")]
         chosen["missed"] = ranked[ranked.defective].drop_duplicates("group").head(EACH)

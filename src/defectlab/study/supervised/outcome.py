@@ -9,8 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from defectlab.data.splits import GOOD
-from defectlab.evaluation.intervals import Estimate, Floats, resampling_weights
+from defectlab.evaluation.intervals import Estimate, Floats, image_weights
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.segmentation import mask_metrics, predicting_nothing, verdict_metrics
 from defectlab.study.records import read_table, write_table
@@ -54,13 +53,7 @@ class Outcome:
         """Each seed's metrics on the test images, and on resamples of their groups."""
         found = {}
         for seed, images in self.images.groupby("seed", sort=False):
-            # Resampling within each class keeps a rare one in every draw.
-            kinds = images.groupby("group").label.agg(lambda own: min(set(own) - {GOOD} or {""}))
-            weights = resampling_weights(kinds.tolist(), "".join(kinds.index))
-            weights, counts = (
-                weights[:, kinds.index.get_indexer(images.group)],
-                self.counts[images.index],
-            )
+            weights, counts = image_weights(images), self.counts[images.index]
             masks = mask_metrics(counts, weights, self.classes) if self.draws_masks else {}
             found[seed] = masks | verdict_metrics(counts, weights)
         return found

@@ -12,11 +12,11 @@ from defectlab.data.prepared import Prepared
 from defectlab.data.splits import GOOD, TEST, Round, rounds
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.segmentation import image_dice
-from defectlab.methods.supervised.model import Marked
+from defectlab.methods.supervised.model import Marked, Segmenter
 from defectlab.methods.supervised.settings import CLASSIFIERS, Supervised
 from defectlab.progress import progress
 from defectlab.study.project import Project
-from defectlab.study.runs import Run, listed
+from defectlab.study.runs import Run, listed, spread
 from defectlab.study.supervised.cache import trained
 from defectlab.study.supervised.outcome import Outcome
 
@@ -49,37 +49,32 @@ class Experiment:
                     f"{data.name}, fold {sides.fold}: a network needs marked defects to train on "
                     "and to test. Lower `folds` or change `test`."
                 )
-        tables, counts, curves = [], [], []
+        draws_masks = settings.method not in CLASSIFIERS
+        tables, counts, curves, examples = [], [], [], {}
         for seed, sides in progress(plan, f"{data.name} runs"):
             model = trained(self.cache, data, settings, sides, seed)
-            tested, which = (
-                Marked(data.images, data.masks, sides.test),
-                {"seed": seed, "fold": sides.fold},
-            )
+            tested = Marked(data.images, data.masks, sides.test)
+            which = {"seed": seed, "fold": sides.fold}
             counts.append(model.counts(tested, [model.threshold])[0])
             table = data.split.loc[sides.test, ["id", "group", "label"]]
             tables.append(table.assign(**which, threshold=model.threshold))
             curves.append(pd.DataFrame(model.curve).assign(**which))
-        first = tables[0].assign(dice=image_dice(counts[0]))
-        draws_masks = settings.method not in CLASSIFIERS
+            if draws_masks and not examples:
+                examples = self.examples(model, table.assign(dice=image_dice(counts[0])), photos)
         return Outcome(
             pd.concat(tables, ignore_index=True),
             np.concatenate(counts),
             pd.concat(curves, ignore_index=True),
             data.manifest["classes"],
             draws_masks,
-            self.examples(first, *plan[0], photos) if draws_masks else {},
+            examples,
         )
 
-    def examples(
-        self, images: pd.DataFrame, seed: int, sides: Round, photos: bool
-    ) -> dict[str, Pixels]:
+    def examples(self, model: Segmenter, images: pd.DataFrame, photos: bool) -> dict[str, Pixels]:
         """The typical ones are spread over the labels, so every variant shows the same."""
         data, size = self.data, size_within(self.data.size, PHOTO_SIDE)
-        model = trained(self.cache, data, self.settings, sides, seed)
         defects = images[images.label != GOOD].sort_values(["label", "id"])
-        places = np.unique(np.arange(1, 2 * EXAMPLES, 2) * len(defects) // (2 * EXAMPLES))
-        chosen = {"typical": defects.index[places]}
+        chosen = {"typical": spread(defects, EXAMPLES).index}
         if photos:
             worst = defects.sort_values("dice", kind="stable").drop_duplicates("group")
             chosen["worst"] = worst.index[:EXAMPLES]
