@@ -1,4 +1,4 @@
-# check → fetch → prepare → train and measure → chapter and tables; see docs/architecture.md.
+# check → fetch → prepare → inputs → train and measure → chapter and tables; see docs/architecture.md.
 # `profile` is a matrix of one, which puts it into every stage's name. dvc.lock thus keeps the
 # profiles side by side.
 vars:
@@ -59,29 +59,27 @@ stages:
       - reports/${item.profile}/runs/data/audit/record: {cache: false}
       - data/executed/${item.profile}/data-audit.ipynb
 
+  # One file a paper: its defaults, budget and seeds, and digests of its splits and code. The
+  # file changes only when they do, so other edits make no training stale.
+  inputs:
+    matrix: *profile
+    cmd: python -m defectlab.study inputs --profile ${item.profile}
+    deps:
+      - data/splits/${item.profile}
+      - params.yaml
+      - src/defectlab
+    outs:
+      - reports/${item.profile}/runs/inputs: {cache: false}
+
   train-gaussians:
     matrix:
       profile: ["${profile}"]
       variant: ${gaussians.variants}
     cmd: python -m defectlab.study run gaussians-train --variant ${item.variant} --profile ${item.profile}
     deps:
-      - data/splits/${item.profile}/commutator
-      - data/splits/${item.profile}/tile
+      - reports/${item.profile}/runs/inputs/gaussians.json
       - notebooks/gaussians-train.ipynb
-      - src/defectlab/data/images.py
-      - src/defectlab/data/splits.py
-      - src/defectlab/evaluation/anomaly.py
-      - src/defectlab/evaluation/pixels.py
-      - src/defectlab/evaluation/ranking.py
-      - src/defectlab/evaluation/thresholds.py
-      - src/defectlab/methods/anomaly
-      - src/defectlab/methods/device.py
-      - src/defectlab/methods/imagenet.py
-      - src/defectlab/study/anomaly
     params:
-      - profiles.${item.profile}.seeds
-      - calibration
-      - gaussians.defaults
       - gaussians.variants.${item.variant}
     metrics:
       - reports/${item.profile}/runs/gaussians/${item.variant}/metrics.json: {cache: false}
@@ -96,26 +94,9 @@ stages:
       variant: ${pga-net.variants}
     cmd: python -m defectlab.study run pga-net-train --variant ${item.variant} --profile ${item.profile}
     deps:
-      - data/splits/${item.profile}/steel
-      - data/splits/${item.profile}/tile
-      - data/splits/${item.profile}/magnet
-      - data/splits/${item.profile}/road
-      - data/splits/${item.profile}/strip
-      - data/splits/${item.profile}/texture
+      - reports/${item.profile}/runs/inputs/pga-net.json
       - notebooks/pga-net-train.ipynb
-      - src/defectlab/data/images.py
-      - src/defectlab/data/splits.py
-      - src/defectlab/evaluation/ranking.py
-      - src/defectlab/evaluation/segmentation.py
-      - src/defectlab/methods/device.py
-      - src/defectlab/methods/imagenet.py
-      - src/defectlab/methods/supervised
-      - src/defectlab/study/supervised
-      - src/defectlab/training
     params:
-      - profiles.${item.profile}.seeds
-      - profiles.${item.profile}.pga-net
-      - pga-net.defaults
       - pga-net.variants.${item.variant}
     metrics:
       - reports/${item.profile}/runs/pga-net/${item.variant}/metrics.json: {cache: false}
@@ -129,26 +110,9 @@ stages:
       variant: ${res-unet.variants}
     cmd: python -m defectlab.study run res-unet-train --variant ${item.variant} --profile ${item.profile}
     deps:
-      - data/splits/${item.profile}/steel
-      - data/splits/${item.profile}/tile
-      - data/splits/${item.profile}/magnet
-      - data/splits/${item.profile}/road
-      - data/splits/${item.profile}/strip
-      - data/splits/${item.profile}/texture
+      - reports/${item.profile}/runs/inputs/res-unet.json
       - notebooks/res-unet-train.ipynb
-      - src/defectlab/data/images.py
-      - src/defectlab/data/splits.py
-      - src/defectlab/evaluation/ranking.py
-      - src/defectlab/evaluation/segmentation.py
-      - src/defectlab/methods/device.py
-      - src/defectlab/methods/imagenet.py
-      - src/defectlab/methods/supervised
-      - src/defectlab/study/supervised
-      - src/defectlab/training
     params:
-      - profiles.${item.profile}.seeds
-      - profiles.${item.profile}.res-unet
-      - res-unet.defaults
       - res-unet.variants.${item.variant}
     metrics:
       - reports/${item.profile}/runs/res-unet/${item.variant}/metrics.json: {cache: false}
@@ -156,19 +120,48 @@ stages:
       - reports/${item.profile}/runs/res-unet/${item.variant}/record: {cache: false}
       - data/executed/${item.profile}/res-unet-train-${item.variant}.ipynb
 
+  train-lr-cae:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${lr-cae.variants}
+    cmd: python -m defectlab.study run lr-cae-train --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs/lr-cae.json
+      - notebooks/lr-cae-train.ipynb
+    params:
+      - lr-cae.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/lr-cae/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/lr-cae/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/lr-cae-train-${item.variant}.ipynb
+
+  train-parallel-se:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${parallel-se.variants}
+    cmd: python -m defectlab.study run parallel-se-train --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs/parallel-se.json
+      - notebooks/parallel-se-train.ipynb
+    params:
+      - parallel-se.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/parallel-se/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/parallel-se/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/parallel-se-train-${item.variant}.ipynb
+
   measure:
     matrix:
       profile: ["${profile}"]
-      paper: [pga-net, res-unet]
+      paper: [pga-net, res-unet, lr-cae, parallel-se]
     cmd: python -m defectlab.study measure ${item.paper} --profile ${item.profile}
     deps:
-      - data/splits/${item.profile}
-      - src/defectlab/methods/supervised
+      - reports/${item.profile}/runs/inputs/${item.paper}.json
       - src/defectlab/study/costs.py
-      - src/defectlab/training
     params:
-      - profiles.${item.profile}.${item.paper}
-      - ${item.paper}
+      - ${item.paper}.variants
     outs:
       - reports/${item.profile}/runs/costs/${item.paper}/record: {cache: false}
 
@@ -212,6 +205,7 @@ stages:
       - notebooks/pga-net.ipynb
       - src/defectlab/evaluation
       - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/networks
       - src/defectlab/study/chapters/supervised
       - src/defectlab/study/claims.py
     params:
@@ -230,6 +224,7 @@ stages:
       - notebooks/res-unet.ipynb
       - src/defectlab/evaluation
       - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/networks
       - src/defectlab/study/chapters/supervised
       - src/defectlab/study/claims.py
     params:
@@ -239,14 +234,52 @@ stages:
       - reports/${item.profile}/notebooks/res-unet.ipynb: {cache: false}
       - reports/${item.profile}/figures/res-unet: {cache: false}
 
+  chapter-lr-cae:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter lr-cae --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/lr-cae
+      - reports/${item.profile}/runs/costs/lr-cae
+      - reports/${item.profile}/runs/gaussians/main
+      - notebooks/lr-cae.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/networks
+      - src/defectlab/study/chapters/lr_cae
+      - src/defectlab/study/claims.py
+    params:
+      - claims
+      - lr-cae.variants
+    outs:
+      - reports/${item.profile}/notebooks/lr-cae.ipynb: {cache: false}
+      - reports/${item.profile}/figures/lr-cae: {cache: false}
+
+  chapter-parallel-se:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter parallel-se --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/parallel-se
+      - reports/${item.profile}/runs/costs/parallel-se
+      - notebooks/parallel-se.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/networks
+      - src/defectlab/study/chapters/parallel_se
+      - src/defectlab/study/claims.py
+    params:
+      - claims
+      - parallel-se.variants
+    outs:
+      - reports/${item.profile}/notebooks/parallel-se.ipynb: {cache: false}
+      - reports/${item.profile}/figures/parallel-se: {cache: false}
+
   tables:
     matrix: *profile
     cmd: python -m defectlab.study tables --profile ${item.profile}
     deps:
       - reports/${item.profile}/runs
       - src/defectlab/evaluation
-      - src/defectlab/study/chapters/gaussians
-      - src/defectlab/study/chapters/supervised
+      - src/defectlab/study/chapters
       - src/defectlab/study/claims.py
       - src/defectlab/study/tables.py
     params:
@@ -254,6 +287,8 @@ stages:
       - gaussians.variants
       - pga-net.variants
       - res-unet.variants
+      - lr-cae.variants
+      - parallel-se.variants
     outs:
       - reports/${item.profile}/tables/results.csv: {cache: false}
       - reports/${item.profile}/tables/claims.csv: {cache: false}

@@ -12,9 +12,10 @@ profiles:
       magnet: null
       steel: {set: generated-steel, size: [64, 64], test: 0.2, folds: 4}
       road: null
-      solar: null
+      solar: {set: generated-solar, size: [64, 64], test: 0.2, folds: 4}
       strip: null
       texture: null
+    gaussians: {seeds: 2}
     pga-net:
       budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.003, encoder_rate: 0.0,
         decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
@@ -23,8 +24,16 @@ profiles:
       budget: {steps: 30, batch: 4, crop: [64, 64], focus: 0.5, rate: 0.01, encoder_rate: 0.0,
         decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 1}
       roles: {home: [tile], others: [steel], both: [tile], verdicts: [tile]}
+    lr-cae:
+      budget: {steps: 40, batch: 8, patch: 32, colour: false, rate: 0.001, encoder_rate: 1.0,
+        decay: none, checks: 20, precision: mixed, width: 8, seeds: 1}
+      roles: {home: [tile]}
+    parallel-se:
+      budget: {steps: 60, batch: 10, optimizer: sgd, stem_stride: 2, rate: 0.05, encoder_rate: 1.0,
+        decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 2}
+      roles: {home: [solar]}
   cpu:
-    seeds: [0, 1, 2]
+    seeds: [0, 1, 2, 3, 4]
     data:
       commutator: {set: kolektor-sdd, size: [704, 256], test: cross-validate, folds: 5}
       tile: {set: magnetic-tile, size: [256, 256], test: 0.33, folds: 5}
@@ -34,6 +43,7 @@ profiles:
       solar: {set: elpv, size: [200, 200], test: 0.2, folds: 4}
       strip: null
       texture: null
+    gaussians: {seeds: 3}
     pga-net:
       budget: {steps: 900, batch: 8, crop: [96, 96], focus: 0.33, rate: 0.003, encoder_rate: 0.03,
         decay: cosine, checks: 10, precision: mixed, width: 16, seeds: 3}
@@ -42,8 +52,16 @@ profiles:
       budget: {steps: 1500, batch: 8, crop: [128, 128], focus: 0.33, rate: 0.002, encoder_rate: 1.0,
         decay: cosine, checks: 10, precision: mixed, width: 8, seeds: 3}
       roles: {home: [steel], others: [tile], both: [steel, tile], verdicts: [tile]}
+    lr-cae:
+      budget: {steps: 2000, batch: 16, patch: 64, colour: false, rate: 0.0001, encoder_rate: 1.0,
+        decay: none, checks: 500, precision: mixed, width: 16, seeds: 3}
+      roles: {home: [tile]}
+    parallel-se:
+      budget: {steps: 1500, batch: 20, optimizer: sgd, stem_stride: 2, rate: 0.05, encoder_rate: 1.0,
+        decay: cosine, checks: 10, precision: mixed, width: 16, seeds: 5}
+      roles: {home: [solar]}
   paper:
-    seeds: [0, 1, 2]
+    seeds: [0, 1, 2, 3, 4]
     data:
       commutator: {set: kolektor-sdd2, size: [704, 256], test: official, folds: 10}
       tile: {set: mvtec-tile, size: [840, 840], test: official, folds: 5}
@@ -53,6 +71,7 @@ profiles:
       solar: {set: elpv, size: [200, 200], test: 0.2, folds: 4}
       strip: {set: severstal, size: [256, 1600], test: 0.1, folds: 5}
       texture: {set: dagm, size: [512, 512], test: official, folds: 5}
+    gaussians: {seeds: 3}
     pga-net:
       budget: {steps: 100000, batch: 5, crop: [192, 192], focus: 0.33, rate: 0.00001,
         encoder_rate: 1.0, decay: none, checks: 20, precision: mixed, width: 64, seeds: 3}
@@ -62,6 +81,14 @@ profiles:
       budget: {steps: 35000, batch: 16, crop: [256, 1600], focus: 0.0, rate: 0.0005,
         encoder_rate: 1.0, decay: none, checks: 60, precision: mixed, width: 16, seeds: 3}
       roles: {home: [strip], others: [], both: [strip], verdicts: [strip]}
+    lr-cae:
+      budget: {steps: 20000, batch: 32, patch: 64, colour: true, rate: 0.0001, encoder_rate: 1.0,
+        decay: none, checks: 2000, precision: mixed, width: 16, seeds: 3}
+      roles: {home: [tile]}
+    parallel-se:
+      budget: {steps: 140000, batch: 20, optimizer: sgd, stem_stride: 1, rate: 0.001,
+        encoder_rate: 1.0, decay: none, checks: 70, precision: mixed, width: 16, seeds: 5}
+      roles: {home: [solar]}
 
 # Both thresholds are set on held-out good images from the training side.
 calibration:
@@ -194,3 +221,52 @@ res-unet:
     densenet: {method: densenet, rate: 0.0005, augmentation: full, data: verdicts, seeds: 1}
     xception: {method: xception, pretrained: false, augmentation: full, loss: bd, seeds: 1}
     mask-rcnn: {method: mask-rcnn, augmentation: full, seeds: 1}
+
+lr-cae:
+  defaults:
+    data: home
+    depth: 3
+    code: 64
+    skips: true
+    dropout: 0.1
+    noise: 2.0
+    denoising: false
+    switch: 0.82
+    stop: 0.85
+    penalty: 0.0000001
+    window: 63
+    overlap: 0.1
+  variants:
+    main: {}
+
+    mse-only: {switch: 0.0}
+    ssim-only: {switch: 1.0}
+    no-skips: {skips: false}
+    deeper: {depth: 5}
+
+    stop-80: {stop: 0.8}
+    stop-90: {stop: 0.9}
+    stop-95: {stop: 0.95}
+    stop-99: {stop: 0.99}
+
+    denoising: {denoising: true, noise: 10.0, switch: 0.0, stop: 1.0, skips: false, code: 0}
+    blur: {method: blur, sigma: 5.0}
+
+parallel-se:
+  defaults:
+    data: home
+    kernels: [1, 3, 5]
+    se: true
+    ratio: 16
+    asymmetric: true
+    momentum: 0.9
+    weight_decay: 0.0002
+    augmentation: flips
+  variants:
+    main: {}
+    no-se: {se: false}
+    ratio-4: {ratio: 4}
+    no-asymmetric: {asymmetric: false}
+    # A CPU trains its 5×5 depthwise layers faster in full precision.
+    mobilenet: {method: pretrained, backbone: mobilenet_v3_small, optimizer: adam, rate: 0.001,
+      precision: full}

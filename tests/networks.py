@@ -3,7 +3,7 @@
 import numpy as np
 
 from defectlab.data.surfaces import surface
-from defectlab.methods.supervised.model import Marked
+from defectlab.methods.model import Marked
 from defectlab.storage import RowFile
 from defectlab.study.settings import load_settings
 from scratch import ROOT
@@ -12,7 +12,7 @@ CLASSES = 3
 
 
 def variants(profile):
-    papers = load_settings(ROOT / "params.yaml", profile).mask_papers
+    papers = load_settings(ROOT / "params.yaml", profile).network_papers
     return {f"{p}/{name}": own for p in papers for name, own in papers[p].variants.items()}
 
 

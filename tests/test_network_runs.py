@@ -12,13 +12,13 @@ from defectlab.data.sets import SOURCES
 from defectlab.data.splits import rounds
 from defectlab.errors import DefectlabError
 from defectlab.methods.supervised.model import Segmenter
+from defectlab.study.chapters.networks.results import Results
 from defectlab.study.chapters.supervised.res_unet_claims import claims
-from defectlab.study.chapters.supervised.results import Results
 from defectlab.study.costs import costs_of, measure
+from defectlab.study.networks.cache import trained
+from defectlab.study.networks.run import rounds_of, run_variant
 from defectlab.study.project import Project
-from defectlab.study.supervised.cache import trained
 from defectlab.study.supervised.outcome import Outcome
-from defectlab.study.supervised.run import rounds_of, run_variant
 from networks import changed
 from scratch import Scratch
 

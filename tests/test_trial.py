@@ -5,11 +5,11 @@ from functools import cache
 import pytest
 
 from defectlab.evaluation.segmentation import predicting_nothing
-from defectlab.methods.supervised.model import Marked
+from defectlab.methods.model import Marked
 from defectlab.methods.supervised.settings import CLASSIFIERS
+from defectlab.study.networks.cache import trained
+from defectlab.study.networks.run import rounds_of
 from defectlab.study.settings import load_settings
-from defectlab.study.supervised.cache import trained
-from defectlab.study.supervised.run import rounds_of
 from mirror import real_set
 from networks import variants
 from scratch import ROOT

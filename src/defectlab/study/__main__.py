@@ -38,6 +38,12 @@ def prepare(project: Project, given: argparse.Namespace) -> None:
         leave_out(project, given.name, "prepared", "splits")
 
 
+def inputs(project: Project, _: argparse.Namespace) -> None:
+    from defectlab.study.inputs import write_inputs
+
+    write_inputs(project)
+
+
 def notebook(project: Project, given: argparse.Namespace) -> None:
     # Jupyter's schema checker would spend over a second loading this optional grammar of links.
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
@@ -69,6 +75,7 @@ COMMANDS = {
     "check": check,
     "fetch": fetch,
     "prepare": prepare,
+    "inputs": inputs,
     "run": notebook,
     "measure": measure,
     "chapter": notebook,

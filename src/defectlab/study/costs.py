@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from math import ceil
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from timeit import repeat, timeit
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,16 +16,16 @@ from defectlab.data.images import Size
 from defectlab.data.sets import SOURCES
 from defectlab.data.surfaces import surface
 from defectlab.methods.device import device
-from defectlab.methods.supervised.model import Segmenter, as_trained
-from defectlab.methods.supervised.registry import build
-from defectlab.methods.supervised.settings import Supervised
+from defectlab.methods.model import Marked, Model
 from defectlab.progress import progress
+from defectlab.storage import RowFile
+from defectlab.study.families import FAMILIES
 from defectlab.study.project import Project
 from defectlab.study.records import start_record, write_table
 from defectlab.training.loop import Stepper
 from defectlab.training.precision import number_type
 
-COSTLESS = ("augmentation", "data", "focus", "optional", "seeds", "split")
+COSTLESS = ("augmentation", "data", "focus", "optional", "seeds", "split", "stop")
 STEPS_A_SECOND = 500  # of timing: a short schedule is not worth a long measurement
 
 
@@ -32,39 +35,53 @@ def milliseconds(work: Callable[[], object], seconds: float) -> float:
     return round(1000 * float(np.median(repeat(work, number=1, repeat=calls))), 2)
 
 
-def costs_of(settings: Supervised, classes: int, size: Size) -> dict[str, float]:
-    """With untrained weights, on a generated image."""
-    torch.manual_seed(0)
-    model = Segmenter(settings, build(settings, classes, weights=False))
-    rng, seconds = np.random.default_rng(0), min(2, settings.steps / STEPS_A_SECOND)
-    image = surface(rng, size, "hole")[0][..., None]
+def sample(folder: Path, size: Size) -> Marked:
+    """A generated good image and a scratched one."""
+    rng = np.random.default_rng(0)
+    images, masks = zip(*(surface(rng, size, defect) for defect in (None, "scratch")), strict=True)
+    np.save(folder / "images.npy", np.stack(images)[..., None])
+    np.save(folder / "masks.npy", np.stack(masks))
+    both = np.arange(2)
+    return Marked(RowFile(folder / "images.npy"), RowFile(folder / "masks.npy"), both, both)
+
+
+def costs_of(model: Model[Any, Any], size: Size) -> dict[str, float]:
+    seconds = min(2, model.settings.steps / STEPS_A_SECOND)
+    parameters = sum(weights.numel() for weights in model.network.parameters())
+    with TemporaryDirectory() as name:
+        marked, file = sample(Path(name), size), Path(name) / "model"
+        model.save(file)
+        image, file_bytes = marked.images[1], file.stat().st_size
+        batch = model.batches(marked, 0)(0) if parameters else ()
     with FlopCounterMode(display=False) as counter:
         model.predict(image)
-    latency = milliseconds(lambda: model.predict(image), seconds)
-
-    height, width = np.minimum(settings.crop, size)
-    crop, mask = surface(rng, (height, width), "scratch")
-    batch = tuple(torch.tensor(np.stack([one] * settings.batch)) for one in (crop[..., None], mask))
-    stepper = Stepper(model.network, settings)
+    latency, step = milliseconds(lambda: model.predict(image), seconds), 0.0
+    if parameters:
+        stepper = Stepper(model.network, model.settings)
+        step = milliseconds(lambda: stepper(0, batch).item(), seconds)
     return {
-        "parameters": sum(weights.numel() for weights in model.network.parameters()),
+        "parameters": parameters,
         "multiply_adds": ceil(counter.get_total_flops() / 2),
+        "file_bytes": file_bytes,
         "latency_ms": latency,
-        "step_ms": milliseconds(lambda: stepper(0, batch).item(), seconds),
+        "step_ms": step,
     }
 
 
 def measure(project: Project, paper: str) -> None:
-    section = project.settings.mask_papers[paper]
+    """With untrained weights, on generated images."""
+    section, kind = project.settings.network_papers[paper], FAMILIES[paper].experiment.model
     alike = section.defaults.model_dump(include=set(COSTLESS))
     known: dict[str, dict[str, float]] = {}
     rows = []
     for name, settings in progress(section.variants.items(), f"measure {paper}"):
-        plain = as_trained(settings).model_copy(update=alike)
+        plain = settings.as_trained().model_copy(update=alike)
         for data in project.cast(paper, settings.data).values():
             height, width = data.size
             if (key := repr((plain, data))) not in known:
-                known[key] = costs_of(plain, len(SOURCES[data.set].classes), (height, width))
+                torch.manual_seed(0)
+                model = kind.untrained(plain, len(SOURCES[data.set].classes))
+                known[key] = costs_of(model, (height, width))
             rows.append({"variant": name, "dataset": data.set} | known[key])
     facts = {
         "device": torch.cuda.get_device_name() if device().type == "cuda" else "cpu",

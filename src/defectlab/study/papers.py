@@ -6,8 +6,9 @@ from pydantic import PlainValidator, ValidationInfo, model_validator
 
 from defectlab.data.sets import SOURCES
 from defectlab.methods.anomaly import settings as anomaly
-from defectlab.methods.supervised import settings as supervised
+from defectlab.methods.settings import Learned, resolve
 from defectlab.schema import Schema, one_of
+from defectlab.study.families import FAMILIES
 from defectlab.study.profiles import Name, Profile
 
 
@@ -47,16 +48,18 @@ def context(info: ValidationInfo) -> tuple[str, Profile]:
     return cast(tuple[str, Profile], info.context)
 
 
-def with_data(settings: supervised.Supervised, paper: str, profile: Profile) -> Any:
+def with_data(settings: Learned, paper: str, profile: Profile) -> Any:
     one_of(profile.plans[paper].roles, "data")(settings.data)
     for role, data in profile.cast(paper, settings.data).items():
         source = SOURCES[data.set]
-        if not source.has_masks:
+        if FAMILIES[paper].needs_masks and not source.has_masks:
             raise ValueError(f"data must have masks, and {data.set} (the role {role}) has none")
         if settings.split == "released" and source.released_split != "leaks":
             raise ValueError(f"split must be 'clean': {data.set} has no other")
-        if settings.method in supervised.CLASSIFIERS and not source.has_good:
-            raise ValueError(f"a classifier's data must hold good images, and {data.set} has none")
+        if settings.method in FAMILIES[paper].need_good_images and not source.has_good:
+            raise ValueError(
+                f"{settings.method}'s data must hold good images, and {data.set} has none"
+            )
     return settings
 
 
@@ -64,19 +67,20 @@ def network_defaults(given: Any, info: ValidationInfo) -> Any:
     paper, profile = context(info)
     inherited = profile.plans[paper].budget.model_dump() | {"method": paper}
     one_of([paper], "method")(mapping(given).get("method", paper))
-    return with_data(supervised.resolve(inherited, given), paper, profile)
+    return with_data(resolve(FAMILIES[paper].kinds, inherited, given), paper, profile)
 
 
 def network(changes: Any, info: ValidationInfo) -> Any:
     if "defaults" not in info.data:
         return None
-    settings = supervised.resolve(info.data["defaults"].model_dump(), mapping(changes))
-    return with_data(settings, *context(info))
+    paper, profile = context(info)
+    settings = resolve(FAMILIES[paper].kinds, info.data["defaults"].model_dump(), mapping(changes))
+    return with_data(settings, paper, profile)
 
 
-class MaskPaper(Paper):
-    defaults: Annotated[supervised.Supervised, PlainValidator(network_defaults)]
-    variants: dict[Name, Annotated[supervised.Supervised, PlainValidator(network)]]
+class NetworkPaper(Paper):
+    defaults: Annotated[Learned, PlainValidator(network_defaults)]
+    variants: dict[Name, Annotated[Learned, PlainValidator(network)]]
 
     @model_validator(mode="after")
     def main_has_data(self, info: ValidationInfo) -> Self:

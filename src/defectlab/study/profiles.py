@@ -1,17 +1,21 @@
 """The profiles of params.yaml: seeds, the data in each role, and each paper's budget."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from defectlab.data.sets import SOURCES
 from defectlab.data.settings import DataSettings
-from defectlab.methods.supervised.settings import Budget
+from defectlab.methods.classification import settings as classification
+from defectlab.methods.reconstruction import settings as reconstruction
+from defectlab.methods.settings import Budget
+from defectlab.methods.supervised import settings as supervised
 from defectlab.schema import Schema, one_of
 
 # Names become folders, stage names and DVC's dotted keys.
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
-MASK_ROLES = ("steel", "tile", "magnet", "road", "strip", "texture")
+DETECTOR_ROLES = ("commutator", "tile")
+Allowed = TypeVar("Allowed", bound=Budget)
 
 
 class Roles(Schema):
@@ -45,11 +49,15 @@ class Roles(Schema):
         return self
 
 
-class Plan(Schema):
+class DetectorPlan(Schema):
+    seeds: int = Field(ge=1)
+
+
+class Plan(Schema, Generic[Allowed]):
     """How a profile runs one paper. Each variant's `data` names a list in `roles`."""
 
-    budget: Budget
-    roles: dict[Name, list[Annotated[str, AfterValidator(one_of(MASK_ROLES, "role"))]]]
+    budget: Allowed
+    roles: dict[Name, list[Annotated[str, AfterValidator(one_of(Roles.model_fields, "role"))]]]
 
 
 def distinct(seeds: list[int]) -> list[int]:
@@ -63,12 +71,15 @@ class Profile(Schema):
         min_length=1
     )
     data: Roles
-    pga_net: Plan = Field(alias="pga-net")
-    res_unet: Plan = Field(alias="res-unet")
+    gaussians: DetectorPlan
+    pga_net: Plan[supervised.Budget] = Field(alias="pga-net")
+    res_unet: Plan[supervised.Budget] = Field(alias="res-unet")
+    lr_cae: Plan[reconstruction.Budget] = Field(alias="lr-cae")
+    parallel_se: Plan[classification.Budget] = Field(alias="parallel-se")
 
     @property
-    def plans(self) -> dict[str, Plan]:
-        return {"pga-net": self.pga_net, "res-unet": self.res_unet}
+    def plans(self) -> dict[str, Plan[Any]]:
+        return {name.replace("_", "-"): own for name, own in self if isinstance(own, Plan)}
 
     def cast(self, paper: str, listed: str) -> dict[str, DataSettings]:
         """The roles of one of a paper's lists that are not null, with their data."""

@@ -20,6 +20,7 @@ class Project:
         self.profile = self.settings.profile
         chosen = self.settings.profiles[self.profile]
         self.seeds, self.cast = chosen.seeds, chosen.cast
+        self.detector_seeds = chosen.seeds[: chosen.gaussians.seeds]
         self.roles: dict[str, DataSettings] = {role: data for role, data in chosen.data if data}
         self.reports = self.root / "reports" / self.profile
         self.downloads = self.root / "data" / "downloads"

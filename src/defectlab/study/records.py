@@ -15,6 +15,7 @@ from defectlab.storage import read_json, write_json
 
 FORMAT = 1
 LIBRARIES = (
+    "kornia",
     "numpy",
     "pillow",
     "scipy",
@@ -57,7 +58,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    text = dict.fromkeys(("fold", "id", "group", "label", "variant"), str)
+    text = dict.fromkeys(("fold", "id", "group", "label", "predicted", "variant"), str)
     return pd.read_csv(path, dtype=text, keep_default_na=False)
 
 

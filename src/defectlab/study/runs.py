@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from defectlab.data.prepared import Prepared
@@ -30,11 +29,6 @@ def listed(variants: Mapping[str, Chosen], name: str) -> Chosen:
     if name not in variants:
         raise DefectlabError(f"unknown variant {name!r}; allowed: {', '.join(variants)}")
     return variants[name]
-
-
-def spread(table: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Lines at even distances: examples that no result has a say in."""
-    return table.iloc[np.unique(np.arange(1, 2 * count, 2) * len(table) // (2 * count))]
 
 
 @dataclass

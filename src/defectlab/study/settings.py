@@ -10,7 +10,7 @@ from ruamel.yaml.error import YAMLError
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.thresholds import Calibration
 from defectlab.schema import Schema, one_of
-from defectlab.study.papers import GaussiansPaper, MaskPaper
+from defectlab.study.papers import GaussiansPaper, NetworkPaper
 from defectlab.study.profiles import Name, Profile
 
 
@@ -18,11 +18,14 @@ class Claims(Schema):
     tolerance: float = Field(ge=0, lt=1)
 
 
-def under_the_profile(given: Any, info: ValidationInfo) -> MaskPaper | None:
+def under_the_profile(given: Any, info: ValidationInfo) -> NetworkPaper | None:
     profile = info.data.get("profiles", {}).get(info.data.get("profile"))
     paper = str(info.field_name).replace("_", "-")
     # A faulty profile is reported where it stands.
-    return profile and MaskPaper.model_validate(given, context=(paper, profile))
+    return profile and NetworkPaper.model_validate(given, context=(paper, profile))
+
+
+UnderTheProfile = Annotated[NetworkPaper, PlainValidator(under_the_profile)]
 
 
 class Settings(Schema):
@@ -31,8 +34,10 @@ class Settings(Schema):
     calibration: Calibration
     claims: Claims
     gaussians: GaussiansPaper
-    pga_net: Annotated[MaskPaper, PlainValidator(under_the_profile)] = Field(alias="pga-net")
-    res_unet: Annotated[MaskPaper, PlainValidator(under_the_profile)] = Field(alias="res-unet")
+    pga_net: UnderTheProfile = Field(alias="pga-net")
+    res_unet: UnderTheProfile = Field(alias="res-unet")
+    lr_cae: UnderTheProfile = Field(alias="lr-cae")
+    parallel_se: UnderTheProfile = Field(alias="parallel-se")
 
     @model_validator(mode="after")
     def profile_exists(self) -> Self:
@@ -40,8 +45,8 @@ class Settings(Schema):
         return self
 
     @property
-    def mask_papers(self) -> dict[str, MaskPaper]:
-        return {"pga-net": self.pga_net, "res-unet": self.res_unet}
+    def network_papers(self) -> dict[str, NetworkPaper]:
+        return {name.replace("_", "-"): own for name, own in self if isinstance(own, NetworkPaper)}
 
 
 def describe(error: ValidationError) -> str:

@@ -7,13 +7,20 @@ import pandas as pd
 from defectlab.storage import read_json, replacing
 from defectlab.study.chapters.gaussians import claims as gaussians_claims
 from defectlab.study.chapters.gaussians import results as gaussians
+from defectlab.study.chapters.lr_cae import claims as lr_cae_claims
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.parallel_se import claims as parallel_se_claims
 from defectlab.study.chapters.supervised import pga_net_claims, res_unet_claims
-from defectlab.study.chapters.supervised import results as supervised
 from defectlab.study.claims import Claim
 from defectlab.study.project import Project
 
 RESULT_COLUMNS = ["paper", "variant", "dataset", "split", "seed", "metric", "value"]
-MASK_CLAIMS = {"pga-net": pga_net_claims.claims, "res-unet": res_unet_claims.claims}
+NETWORK_CLAIMS = {
+    "pga-net": pga_net_claims.claims,
+    "res-unet": res_unet_claims.claims,
+    "lr-cae": lr_cae_claims.claims,
+    "parallel-se": parallel_se_claims.claims,
+}
 
 Scored = tuple[str, str, str, pd.DataFrame]  # variant, data set, split, and metrics by seed
 
@@ -31,13 +38,13 @@ def detectors(results: gaussians.Results) -> Iterator[Scored]:
             yield variant.name, dataset, "clean", outcome.by_seed
 
 
-def networks(results: supervised.Results) -> Iterator[Scored]:
+def networks(results: Results) -> Iterator[Scored]:
     places = set()
     for row in results.rows:
         if row.found:
             place = (row.dataset, row.settings["split"])
             yield row.name, *place, row.found.by_seed
-            if row.found.draws_masks and place not in places:
+            if row.has("miou") and place not in places:
                 places.add(place)
                 yield "predict-nothing", *place, pd.DataFrame([row.found.nothing], index=[0])
 
@@ -46,8 +53,8 @@ def papers(project: Project) -> Iterator[tuple[str, Iterator[Scored], list[Claim
     yield "data", copying(project), []
     found = gaussians.Results(project)
     yield "gaussians", detectors(found), gaussians_claims.claims(found)
-    for paper, claims in MASK_CLAIMS.items():
-        results = supervised.Results(project, paper)
+    for paper, claims in NETWORK_CLAIMS.items():
+        results = Results(project, paper)
         yield paper, networks(results), claims(results)
 
 

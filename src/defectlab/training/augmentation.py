@@ -24,13 +24,13 @@ def relight(image: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 def augment(
-    image: Tensor, mask: Tensor, kind: Augmentation, rng: np.random.Generator
-) -> tuple[Tensor, Tensor]:
-    """The image is 8-bit, with channels last."""
+    kind: Augmentation, rng: np.random.Generator, image: Tensor, *masks: Tensor
+) -> tuple[Tensor, ...]:
+    """The image is 8-bit, with channels last. Masks move with it."""
     if kind == "none":
-        return image, mask
+        return image, *masks
     flips = [axis for axis in (0, 1) if rng.random() < 0.5]
-    image, mask = image.flip(flips), mask.flip(flips)
+    image = image.flip(flips)
     if kind == "full":
         image = relight(image.permute(2, 0, 1), rng).permute(1, 2, 0)
-    return image, mask
+    return image, *(mask.flip(flips) for mask in masks)

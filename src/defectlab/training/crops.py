@@ -48,7 +48,7 @@ class Crops:
     def __call__(self, step: int) -> tuple[Tensor, Tensor]:
         placing, changing = np.random.default_rng([self.seed, step]).spawn(2)
         crops = [
-            augment(*self.crop(placing), self.augmentation, changing) for _ in range(self.batch)
+            augment(self.augmentation, changing, *self.crop(placing)) for _ in range(self.batch)
         ]
         images, masks = zip(*crops, strict=True)
         return torch.stack(images), torch.stack(masks)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from defectlab.errors import DefectlabError
 from defectlab.progress import progress
 from defectlab.storage import replacing
+from defectlab.training.memory import keep_freed_memory
 from defectlab.training.precision import computing
 from defectlab.training.settings import Schedule
 
@@ -23,12 +24,20 @@ Batch = tuple[Tensor, ...]
 
 
 class Learner(nn.Module, ABC):
+    goal = math.inf  # training stops at the first check that scores this
+
     @abstractmethod
     def loss(self, *batch: Tensor) -> Tensor: ...
 
-    @abstractmethod
     def pretrained_part(self) -> nn.Module | None:
         """What learns at `encoder_rate` times the rate."""
+        return None
+
+    def optimizer(self, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:
+        return torch.optim.Adam(groups, fused=True)
+
+    def checked(self, score: float) -> None:
+        """Told each validation score. What it changes must be part of the state."""
 
 
 class Check(NamedTuple):
@@ -48,6 +57,7 @@ class Stepper:
     """One network with its optimizer."""
 
     def __init__(self, network: Learner, schedule: Schedule) -> None:
+        keep_freed_memory()
         self.network, self.schedule = network, schedule
         self.device = next(network.parameters()).device
         self.pretrained = network.pretrained_part() or nn.Identity()
@@ -57,7 +67,7 @@ class Stepper:
             {"params": [p for p in network.parameters() if p not in slow], "share": 1},
             {"params": list(self.pretrained.parameters()), "share": schedule.encoder_rate},
         ]
-        self.optimizer = torch.optim.Adam(groups, fused=True)
+        self.optimizer = network.optimizer(groups)
 
     def __call__(self, step: int, batch: Batch) -> Tensor:
         self.network.train()
@@ -84,6 +94,8 @@ def train(
 
     `checkpoint` is written at each check, and taken up again if it exists.
     """
+    if not list(network.parameters()):
+        return [Check(0, 0.0, validate())]
     stepper = Stepper(network, schedule)
     curve: list[Check] = []
     best: dict[str, Any] = {}
@@ -103,8 +115,11 @@ def train(
         if not math.isfinite(loss):
             raise DefectlabError(f"The loss was {loss} by step {step + 1}. Lower `rate`.")
         curve.append(Check(step + 1, loss, validate()))
+        network.checked(curve[-1].score)
         if curve[-1].score >= max(check.score for check in curve):
             best = deepcopy(network.state_dict())
+        if curve[-1].score >= network.goal:
+            break
         if step + 1 < schedule.steps:
             state = {"network": network.state_dict(), "optimizer": stepper.optimizer.state_dict()}
             with replacing(checkpoint) as scratch:

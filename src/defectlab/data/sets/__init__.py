@@ -20,6 +20,7 @@ SOURCES = {
         dagm.SOURCE,
         elpv.SOURCE,
         generated.COMMUTATOR,
+        generated.SOLAR,
         generated.STEEL,
         generated.TILE,
         kolektor_sdd.SOURCE,

@@ -1,4 +1,4 @@
-"""The quick profile's data: generated surfaces that mimic three of the real sets."""
+"""The quick profile's data: generated surfaces that mimic four of the real sets."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from defectlab.data.images import Pixels, Size, read_pixels
-from defectlab.data.sets import neu_seg
+from defectlab.data.sets import elpv, neu_seg
 from defectlab.data.sources import Sample, Source, find
+from defectlab.data.splits import GOOD
 from defectlab.data.surfaces import DEFECTS, surface
 
 
@@ -52,6 +53,19 @@ def write_leaking(folder: Path) -> None:
             save(folder / f"annotations/{name}.png", np.rot90(mask, turns))
 
 
+def write_graded(folder: Path) -> None:
+    """Labels without masks, most of them good."""
+    rng = np.random.default_rng(4)
+    for number in range(200):
+        label = (GOOD, "doubtful", GOOD, "defective")[number % 4]
+        defect = {"doubtful": "scratch", "defective": "stain"}.get(label)
+        save(folder / f"{label}/{number:03}.png", surface(rng, (64, 64), defect)[0])
+
+
+def read_graded(folder: Path) -> list[Sample]:
+    return [Sample(image.stem, image, label=image.parent.name) for image in find(folder, "*.png")]
+
+
 TILE = Source(
     name="generated-tile",
     title="Generated tiles",
@@ -82,4 +96,14 @@ STEEL = replace(
     has_good=False,
     released_split="leaks",
     copies="keep one",
+)
+SOLAR = replace(
+    TILE,
+    name="generated-solar",
+    title="Generated solar cells",
+    classes=elpv.SOURCE.classes,
+    read=read_graded,
+    write=write_graded,
+    knows_parts=False,
+    has_masks=False,
 )

@@ -3,21 +3,15 @@
 They learn from the same crops as the others, so they judge a larger image window by window.
 """
 
-import numpy as np
 import torch
 import torchvision
 from torch import Tensor, nn
 
 from defectlab.methods.imagenet import downloading, from_timm
+from defectlab.methods.layers import windows
 from defectlab.methods.supervised.network import Network, keep_signal_alive
 from defectlab.methods.supervised.settings import Supervised
 from defectlab.training.losses import bce, one_hot
-
-
-def windows(side: int, crop: int) -> list[slice]:
-    """The fewest that cover the side, spread evenly."""
-    starts = np.linspace(0, max(side - crop, 0), -(-side // crop)).round().astype(int)
-    return [slice(start, start + crop) for start in starts]
 
 
 class Classifier(Network):

@@ -8,7 +8,8 @@ from torch.nn import functional
 from torchvision.models import vgg
 
 from defectlab.methods.imagenet import downloading, from_timm
-from defectlab.methods.supervised.network import Stages, convolution, keep_signal_alive
+from defectlab.methods.layers import convolution
+from defectlab.methods.supervised.network import Stages, keep_signal_alive
 
 VGG_CHANNELS = (64, 128, 256, 512, 512)
 

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from defectlab.methods.supervised.network import convolution, resized
+from defectlab.methods.layers import convolution
+from defectlab.methods.supervised.network import resized
 
 LEVELS = 5
 

@@ -1,73 +1,33 @@
-"""A network that learns from masks, behind one interface: fit, predict, save and load."""
+"""A network that learns from masks, with the threshold that it is read at."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 
-from defectlab.data.duplicates import Rows
 from defectlab.data.images import Pixels
 from defectlab.evaluation import segmentation
 from defectlab.evaluation.ranking import Counts
-from defectlab.methods.device import device
+from defectlab.methods.model import Marked, Model
+from defectlab.methods.supervised import registry
 from defectlab.methods.supervised.network import Network
-from defectlab.methods.supervised.registry import build
-from defectlab.methods.supervised.settings import CLASSIFIERS, Supervised, resolve
-from defectlab.storage import RowFile, replacing
+from defectlab.methods.supervised.settings import CLASSIFIERS, SETTINGS, Supervised
 from defectlab.training.crops import Crops
-from defectlab.training.loop import Check, train
-from defectlab.training.precision import computing
 
-# These choose how a trained network is read, so rows that differ only in them share it.
-WHILE_TRAINING = {"output": "fused", "threshold": 0.5}
 THRESHOLDS = np.linspace(0.05, 0.95, 19).round(2).tolist()
 
 
-def as_trained(settings: Supervised) -> Supervised:
-    known = type(settings).model_fields
-    return settings.model_copy(update={k: v for k, v in WHILE_TRAINING.items() if k in known})
-
-
-@dataclass(frozen=True)
-class Marked:
-    """Some of a data set's images, with their masks."""
-
-    images: RowFile
-    masks: RowFile
-    rows: Rows
-
-    def __iter__(self) -> Iterator[tuple[Pixels, Pixels]]:
-        return ((self.images[row], self.masks[row]) for row in self.rows)
-
-
 @dataclass
-class Segmenter:
-    settings: Supervised
-    network: Network
-    threshold: float = 0.5
-    curve: list[Check] = field(default_factory=list)
+class Segmenter(Model[Supervised, Network]):
+    kinds = SETTINGS
+    build = staticmethod(registry.build)
 
-    @classmethod
-    def fit(
-        cls,
-        settings: Supervised,
-        classes: int,
-        training: Marked,
-        validation: Marked,
-        seed: int,
-        checkpoint: Path,
-    ) -> Self:
-        settings = as_trained(settings)
-        torch.manual_seed(seed)
-        model = cls(settings, build(settings, classes, weights=True))
-        crops = Crops(
+    threshold: float = 0.5
+
+    def batches(self, training: Marked, seed: int) -> Crops:
+        settings = self.settings
+        return Crops(
             training.images,
             training.masks,
             training.rows,
@@ -78,28 +38,22 @@ class Segmenter:
             seed,
         )
 
-        def validate() -> float:
-            return model.skill(model.counts(validation, [model.threshold])[0])
+    def validator(self, validation: Marked) -> Callable[[], float]:
+        return lambda: self.skill(self.counts(validation, [self.threshold])[0])
 
-        model.curve = train(model.network, settings, crops, validate, seed, checkpoint)
-        return model
-
-    @torch.no_grad()
     def likeliest(self, image: Pixels) -> tuple[Pixels, NDArray[np.float32]]:
         """Each pixel's likeliest defect class, and its chance against the background."""
-        with computing(self.settings.precision, device()):
-            chances = self.network.eval()(torch.tensor(image[None], device=device()))[0]
-        chance, plane = chances.max(dim=0)
+        chance, plane = self.apply(image[None])[0].max(dim=0)
         return (plane + 1).byte().cpu().numpy(), chance.cpu().numpy()
 
     def predict(self, image: Pixels) -> Pixels:
-        """The class of each pixel of an 8-bit (height, width, channel) image; 0 is no defect."""
+        """The class of each pixel; 0 is no defect."""
         classes, chance = self.likeliest(image)
         return classes * (chance > self.threshold)
 
     def counts(self, marked: Marked, thresholds: list[float]) -> Counts:
         """(threshold, image, true class, predicted class)."""
-        found, planes = [], self.network.classes + 1
+        found, planes = [], self.classes + 1
         for image, mask in marked:
             classes, chance = self.likeliest(image)
             found.append(
@@ -119,23 +73,3 @@ class Segmenter:
             self.threshold = THRESHOLDS[int(np.argmax(skills))]
         else:
             self.threshold = self.settings.threshold
-
-    def save(self, path: Path) -> None:
-        facts = {
-            "settings": self.settings.model_dump(),
-            "classes": self.network.classes,
-            "threshold": self.threshold,
-            "curve": self.curve,
-        }
-        tensors = {key: value.contiguous() for key, value in self.network.state_dict().items()}
-        with replacing(path) as scratch:
-            save_file(tensors, scratch, {"defectlab": json.dumps(facts)})
-
-    @classmethod
-    def load(cls, path: Path, **changes: Any) -> Self:
-        with safe_open(path, "pt") as file:
-            facts = json.loads(file.metadata()["defectlab"])
-        settings = resolve(facts["settings"], changes)
-        network = build(settings, facts["classes"], weights=False)
-        network.load_state_dict(load_file(path))
-        return cls(settings, network, facts["threshold"], [Check(*c) for c in facts["curve"]])

@@ -8,18 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from defectlab.methods.imagenet import Standardise
+from defectlab.methods.layers import extended
 from defectlab.methods.supervised.settings import Supervised
 from defectlab.training.loop import Learner
 
 RARE = -4.0  # added to each defect's logit: early steps are too dear to spend on learning that
-
-
-def convolution(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 def keep_signal_alive(layers: nn.Module) -> None:
@@ -72,10 +65,7 @@ class Network(Learner):
 
     def padded(self, images: Tensor) -> Tensor:
         below, right = (-side % self.stride for side in images.shape[1:3])
-        features: Tensor = self.standardise(images)
-        if below or right:
-            features = functional.pad(features, (0, right, 0, below), mode="replicate")
-        return features
+        return extended(self.standardise(images), below, right)
 
 
 class Dense(Network):

@@ -7,10 +7,11 @@ more weights than the encoder.
 import torch
 from torch import Tensor, nn
 
+from defectlab.methods.layers import convolution
 from defectlab.methods.supervised import fusions
 from defectlab.methods.supervised.encoders import VGG_CHANNELS, vgg16
 from defectlab.methods.supervised.fusions import LEVELS
-from defectlab.methods.supervised.network import Residual, Softmax, convolution, resized
+from defectlab.methods.supervised.network import Residual, Softmax, resized
 from defectlab.methods.supervised.settings import BRANCHES, PgaNet
 
 RIVAL_FUSIONS = {"unet": fusions.UNetFusion, "dla": fusions.DlaFusion, "dss": fusions.DssFusion}

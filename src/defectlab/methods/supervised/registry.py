@@ -2,9 +2,6 @@
 
 from pkgutil import resolve_name
 
-import torch
-
-from defectlab.methods.device import device
 from defectlab.methods.supervised.network import Network
 from defectlab.methods.supervised.settings import CLASSIFIERS, VGG_BASELINES, Supervised
 
@@ -19,7 +16,6 @@ NETWORKS = {
 
 
 def build(settings: Supervised, classes: int, weights: bool) -> Network:
-    """`weights` fetches ImageNet's, if the settings ask for them."""
     kind = resolve_name(f"{__package__}.{NETWORKS[settings.method]}")
     network: Network = kind(settings, classes, weights and settings.pretrained)
-    return network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+    return network

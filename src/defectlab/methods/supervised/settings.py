@@ -1,34 +1,31 @@
 """The settings of each network that learns from masks. docs/parameters.md explains them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from defectlab.schema import one_of
-from defectlab.training.settings import Augmentation, Schedule
+from defectlab.methods import settings
+from defectlab.training.settings import Augmentation
 
 BRANCHES = (1, 2, 4, 8, 16)  # the strides of PGA-Net's
 VGG_BASELINES = ("fcn", "segnet", "pspnet", "deeplab", "refinenet")
 CLASSIFIERS = ("alexnet", "densenet")
+WHILE_TRAINING = {"output": "fused", "threshold": 0.5}
 
 
-class Budget(Schedule):
-    """What a profile sets for all rows of a paper."""
-
+class Budget(settings.Budget):
     crop: Annotated[list[Annotated[int, Field(ge=64)]], Field(min_length=2, max_length=2)]
     focus: float = Field(ge=0, le=1)
-    width: int = Field(ge=2, le=256)
-    seeds: int = Field(ge=1)
 
 
-class Supervised(Budget):
-    method: str
+class Supervised(Budget, settings.Learned):
     pretrained: bool
     augmentation: Augmentation
     threshold: Literal["validation"] | Annotated[float, Field(gt=0, lt=1)]
-    data: str
-    split: Literal["clean", "released"] = "clean"
-    optional: bool = False
+
+    def as_trained(self) -> Self:
+        known = type(self).model_fields
+        return self.model_copy(update={k: v for k, v in WHILE_TRAINING.items() if k in known})
 
 
 class OnVgg(Supervised):
@@ -74,10 +71,3 @@ SETTINGS: dict[str, type[Supervised]] = {
     "mask-rcnn": MaskRcnn,
     **dict.fromkeys(CLASSIFIERS, Supervised),
 }
-
-
-def resolve(inherited: dict[str, Any], changes: dict[str, Any]) -> Supervised:
-    """The inherited settings that the method knows, with the changes on top."""
-    kind = SETTINGS[one_of(SETTINGS, "method")((inherited | changes).get("method"))]
-    known = {key: value for key, value in inherited.items() if key in kind.model_fields}
-    return kind.model_validate(known | changes)

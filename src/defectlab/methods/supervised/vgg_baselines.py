@@ -8,8 +8,9 @@ from torch.nn import functional
 from torchvision.models.segmentation.deeplabv3 import DeepLabHead
 from torchvision.models.segmentation.fcn import FCNHead
 
+from defectlab.methods.layers import convolution
 from defectlab.methods.supervised.encoders import VGG_CHANNELS, vgg16
-from defectlab.methods.supervised.network import Residual, Softmax, convolution, resized
+from defectlab.methods.supervised.network import Residual, Softmax, resized
 from defectlab.methods.supervised.settings import OnVgg
 
 ATROUS_RATES = (3, 6, 9)  # a quarter of DeepLab's, which would reach past our small crops

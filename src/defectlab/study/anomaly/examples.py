@@ -5,36 +5,24 @@ import pandas as pd
 
 from defectlab.data.images import Pixels, resize_image, resize_mask, size_within
 from defectlab.study.anomaly.trial import Trial
-from defectlab.study.runs import spread
+from defectlab.study.examples import spread, stacked, worst
 
 EACH = 4
 MAP_SIDE, PHOTO_SIDE = 176, 352
 SHADES = 63
 
 
-def choose(images: pd.DataFrame, failures: bool) -> dict[str, pd.DataFrame]:
-    """The typical ones are spread over the defects by name, so every variant shows the same."""
-    chosen = {"typical": spread(images[images.defective].sort_index(), EACH)}
-    if failures:
-        ranked = images.iloc[np.argsort(images.score / images.threshold, kind="stable")]
-        chosen["missed"] = ranked[ranked.defective].drop_duplicates("group").head(EACH)
-        chosen["alarm"] = ranked[~ranked.defective][::-1].drop_duplicates("group").head(EACH)
-    return chosen
-
-
 def examples(trials: list[Trial], images: pd.DataFrame, photos: bool) -> dict[str, np.ndarray]:
-    """Arrays named `<kind>_<what>`, from one seed's trials. Only one variant needs the photos."""
+    """From one seed's trials. Only one variant needs the photos and the failures."""
     by_fold = {trial.sides.fold: trial for trial in trials}
-    arrays: dict[str, np.ndarray] = {}
-    for kind, chosen in choose(images, failures=photos).items():
-        drawn = [draw(by_fold[fold], row, photos) for row, fold in chosen.fold.items()]
-        arrays[f"{kind}_id"] = chosen.id.to_numpy(str)
-        arrays |= {f"{kind}_{what}": np.stack([one[what] for one in drawn]) for what in drawn[0]}
-    return arrays
+    chosen = {"typical": spread(images[images.defective].sort_index(), EACH)}
+    if photos:
+        chosen |= worst(images, EACH)
+    return stacked(chosen, lambda row: draw(by_fold[images.fold[row]], row, photos))
 
 
 def draw(trial: Trial, row: int, photo: bool) -> dict[str, Pixels]:
-    anomaly_map, data = trial.map_of(row), trial.data
+    anomaly_map, data = trial.scored(row)[1], trial.data
     low, high = anomaly_map.min(), max(anomaly_map.max(), trial.pixel_threshold)
     heat = (SHADES * (anomaly_map - low) / max(high - low, 1e-12)).round().astype(np.uint8)
     size = size_within(data.size, PHOTO_SIDE)

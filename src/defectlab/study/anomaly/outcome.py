@@ -60,3 +60,8 @@ class Outcome:
     @property
     def chance(self) -> dict[str, float]:
         return chance(self.images, self.pixels)
+
+    def trivial(self, metric: str) -> tuple[str, float]:
+        """Metrics at a threshold have no chance level of their own, and go by pixel AUROC's."""
+        skill = metric if metric in self.chance else "pixel_auroc"
+        return skill, self.chance[skill]

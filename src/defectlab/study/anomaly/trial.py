@@ -1,7 +1,6 @@
 """One fit of a detector: calibrated on the training side, then tested."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,8 @@ from defectlab.errors import DefectlabError
 from defectlab.evaluation.pixels import BINS, Histogram, Map, Mask, PixelBins, false_regions
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.thresholds import Calibration, image_threshold
-from defectlab.methods.anomaly.maps import AnomalyMaps
-from defectlab.methods.anomaly.settings import Detector
-from defectlab.study.anomaly.cache import cached_distances
+
+Scorer = Callable[[int], tuple[float, Map]]  # the score and map of a held-out or test row
 
 
 def good_sides(data: Prepared, sides: Round) -> tuple[Rows, Rows]:
@@ -30,45 +28,27 @@ def good_sides(data: Prepared, sides: Round) -> tuple[Rows, Rows]:
     return fit, held_out
 
 
-def share_of(rows: Rows, fraction: float, seed: int) -> Rows:
-    """A seed's smaller shares lie within its larger ones. A covariance needs two images."""
-    count = max(2, round(fraction * len(rows)))
-    return np.sort(np.random.default_rng(seed).permutation(rows)[:count])
-
-
 class Trial:
     def __init__(
         self,
-        settings: Detector,
+        scored: Scorer,
         calibration: Calibration,
         data: Prepared,
         sides: Round,
         seed: int,
-        cache: Path,
+        fit: Rows,
     ) -> None:
-        self.data, self.sides, self.seed = data, sides, seed
-        good, self.held_out = good_sides(data, sides)
-        self.fit = share_of(good, settings.fraction, seed)
-        query = np.r_[self.held_out, sides.test]
-        distances = cached_distances(cache, data, settings, self.fit, query, seed)
-        calibrating, self.testing = range(len(self.held_out)), range(len(self.held_out), len(query))
-        self.maps = AnomalyMaps(settings, distances, data.size, calibrating, self.testing)
-
+        self.scored, self.data, self.sides, self.seed, self.fit = scored, data, sides, seed, fit
+        self.held_out = good_sides(data, sides)[1]
         scores, pixels = [], Histogram()
-        for number in calibrating:
-            anomaly_map = self.maps[number]
-            scores.append(self.maps.score(number, anomaly_map))
+        for score, anomaly_map in map(scored, self.held_out):
+            scores.append(score)
             pixels.add(anomaly_map)
         self.threshold = image_threshold(scores, calibration.false_reject_rate)
         self.pixel_threshold = pixels.exceeded_by(calibration.false_pixel_rate)
 
-    def map_of(self, row: int) -> Map:
-        return self.maps[self.testing[self.sides.test.tolist().index(row)]]
-
     def tested(self) -> Iterator[tuple[float, Map, Mask]]:
-        for number, row in zip(self.testing, self.sides.test, strict=True):
-            anomaly_map = self.maps[number]
-            yield self.maps.score(number, anomaly_map), anomaly_map, self.data.masks[row] > 0
+        return ((*self.scored(row), self.data.masks[row] > 0) for row in self.sides.test)
 
     def test(self) -> tuple[pd.DataFrame, Counts]:
         """A line for each test image, and pixel counts for each of their groups in sorted order."""

@@ -1,1 +1,1 @@
-"""Training a network on the study's splits, and recording how it did."""
+"""Running the networks that learn from masks."""

@@ -20,6 +20,7 @@ from defectlab.study.project import Project
 COLOURS = sns.color_palette("colorblind")
 TRUTH, FLAGGED = "#00e5ff", "white"
 WIDTH = 10  # inches
+UPRIGHT: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center"}  # a line's name
 
 
 def interval(estimate: Estimate, form: str = ".3f") -> str:

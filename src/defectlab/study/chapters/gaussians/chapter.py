@@ -1,10 +1,11 @@
 """The Gaussians chapter, section by section. Every number in it is read from the runs."""
 
+from defectlab.study.chapters.common.metrics import DETECTOR_METRICS, METRICS
 from defectlab.study.chapters.common.page import Page, interval, listing
 from defectlab.study.chapters.common.verdicts import tally, verdict_table
 from defectlab.study.chapters.gaussians import pictures, plots
 from defectlab.study.chapters.gaussians.claims import AUROCS, claims
-from defectlab.study.chapters.gaussians.results import METRICS, PAPER_FIGURES, Results, Variant
+from defectlab.study.chapters.gaussians.results import PAPER_FIGURES, Results, Variant
 from defectlab.study.project import Project
 
 ABLATIONS = {
@@ -134,7 +135,10 @@ class GaussiansChapter:
         self.page.figure(plots.score_spread(self.results), "scores", note=self.note)
         self.page.table(
             {"Data": self.page.title(dataset)}
-            | {METRICS[m]: self.cell(self.results.main, dataset, m) for m in list(METRICS)[-3:]}
+            | {
+                METRICS[m]: self.cell(self.results.main, dataset, m)
+                for m in list(DETECTOR_METRICS)[-3:]
+            }
             for dataset in self.results.sets
         )
 
@@ -181,7 +185,7 @@ class GaussiansChapter:
         for dataset, outcome in self.results.main.outcomes.items():
             rows = [
                 {"Variant": variant.name}
-                | {METRICS[m]: self.cell(variant, dataset, m, brief=True) for m in METRICS}
+                | {METRICS[m]: self.cell(variant, dataset, m, brief=True) for m in DETECTOR_METRICS}
                 for variant in self.results.variants.values()
             ]
             chance = {METRICS[metric]: f"{value:.3f}" for metric, value in outcome.chance.items()}

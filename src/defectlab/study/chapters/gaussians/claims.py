@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from defectlab.study.chapters.common.metrics import METRICS
 from defectlab.study.chapters.gaussians.results import (
-    METRICS,
     PAPER_FIGURES,
     PAPER_SQUEEZENET,
     Results,

@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from defectlab.study.chapters.common.forest import MARKERS, forest
+from defectlab.study.chapters.common.metrics import METRICS
 from defectlab.study.chapters.common.page import COLOURS, WIDTH
-from defectlab.study.chapters.gaussians.results import METRICS, PAPER_FIGURES, Results, Variant
+from defectlab.study.chapters.gaussians.results import PAPER_FIGURES, Results, Variant
 
 RANKING = ("image_auroc", "pixel_auroc", "pixel_ap", "aupro")
 

@@ -9,16 +9,6 @@ from defectlab.study.claims import undertrained
 from defectlab.study.project import Project
 from defectlab.study.records import read_facts
 
-METRICS = {
-    "image_auroc": "image AUROC",
-    "image_ap": "image AP",
-    "pixel_auroc": "pixel AUROC",
-    "pixel_ap": "pixel AP",
-    "aupro": "AUPRO",
-    "recall": "recall",
-    "false_reject_rate": "false rejects",
-    "false_regions": "false regions an image",
-}
 # What the paper's text fixes, and its data.
 PAPER_SETTINGS = {
     "method": "gaussians",
@@ -46,9 +36,8 @@ class Variant:
 
     def undertrained(self, dataset: str, metric: str) -> str:
         outcome = self.outcomes[dataset]
-        # Metrics at a threshold have no trivial baseline of their own.
-        skill = metric if metric in outcome.chance else "pixel_auroc"
-        reason = undertrained(outcome.estimates[skill], outcome.chance[skill])
+        skill, trivial = outcome.trivial(metric)
+        reason = undertrained(outcome.estimates[skill], trivial)
         return reason and f"{self.name} {reason}"
 
 

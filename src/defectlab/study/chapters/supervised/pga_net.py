@@ -5,6 +5,9 @@ from itertools import pairwise
 from defectlab.methods.supervised.settings import BRANCHES
 from defectlab.storage import read_json
 from defectlab.study.chapters.common.diagrams import Diagram
+from defectlab.study.chapters.common.metrics import METRICS
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.networks.statements import Wanted
 from defectlab.study.chapters.supervised.chapter import MaskChapter
 from defectlab.study.chapters.supervised.pga_net_claims import (
     BASELINES,
@@ -15,8 +18,6 @@ from defectlab.study.chapters.supervised.pga_net_claims import (
     WHOLE,
     claims,
 )
-from defectlab.study.chapters.supervised.results import METRICS, Results
-from defectlab.study.chapters.supervised.statements import Wanted
 from defectlab.study.project import Project
 
 TAPS = ("conv1_2", "conv2_2", "conv3_3", "conv4_3", "conv5_3")

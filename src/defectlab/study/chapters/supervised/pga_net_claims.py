@@ -7,8 +7,8 @@ import numpy as np
 
 from defectlab.evaluation.intervals import Estimate
 from defectlab.methods.supervised.settings import BRANCHES
-from defectlab.study.chapters.supervised.results import Results
-from defectlab.study.chapters.supervised.statements import Original, Scales, Statement
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.networks.statements import Original, Scales, Statement
 from defectlab.study.claims import Claim
 
 ORIGINAL = Original(

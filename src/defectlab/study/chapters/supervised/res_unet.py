@@ -3,7 +3,10 @@
 from itertools import combinations, pairwise
 
 from defectlab.study.chapters.common.diagrams import Diagram
+from defectlab.study.chapters.common.metrics import METRICS
 from defectlab.study.chapters.common.page import COLOURS, interval
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.networks.statements import Wanted
 from defectlab.study.chapters.supervised.chapter import MaskChapter
 from defectlab.study.chapters.supervised.res_unet_claims import (
     AUGMENTED,
@@ -21,8 +24,6 @@ from defectlab.study.chapters.supervised.res_unet_claims import (
     linked,
     rival,
 )
-from defectlab.study.chapters.supervised.results import METRICS, Results
-from defectlab.study.chapters.supervised.statements import Wanted
 from defectlab.study.project import Project
 
 DICES = ("dice", "dice_image", "dice_kaggle")

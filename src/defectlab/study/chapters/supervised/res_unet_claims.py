@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from defectlab.study.chapters.supervised.results import Results
-from defectlab.study.chapters.supervised.statements import (
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.networks.statements import (
     PLATEAU,
     RAREST,
     TIME,

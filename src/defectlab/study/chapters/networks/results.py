@@ -1,6 +1,8 @@
-"""The recorded runs of a segmentation paper's variants: a row for each variant and data set."""
+"""The recorded runs of a network paper's variants: a row for each variant and data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from defectlab.data.prepared import read_split, split_digest
@@ -9,21 +11,10 @@ from defectlab.errors import DefectlabError
 from defectlab.evaluation.intervals import Estimate
 from defectlab.storage import read_json
 from defectlab.study.claims import undertrained
+from defectlab.study.families import FAMILIES
 from defectlab.study.project import Project
 from defectlab.study.records import read_facts, read_table
-from defectlab.study.supervised.outcome import Outcome
 
-METRICS = {
-    "miou": "mIoU",
-    "miou_defects": "mIoU without background",
-    "mean_pixel_accuracy": "mean pixel accuracy",
-    "dice": "pooled Dice",
-    "dice_image": "Dice an image",
-    "dice_kaggle": "Kaggle's Dice",
-    "accuracy": "accuracy",
-    "recall": "recall",
-    "false_reject_rate": "false rejects",
-}
 # These say where and how often a network runs, not what it is.
 PLACING = ("data", "optional", "seeds")
 
@@ -34,11 +25,11 @@ class Row:
     dataset: str
     settings: dict[str, Any]
     costs: dict[str, float]
-    found: Outcome | None
+    found: Any  # its family's Outcome, or None
     missing: str  # why nothing was found
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Any:
         assert self.found, self.missing
         return self.found
 
@@ -52,19 +43,23 @@ class Row:
     def shared_seeds(self, other: "Row") -> list[int]:
         return [seed for seed in self.seeds if seed in other.seeds]
 
+    def estimate(self, metric: str, seeds: Sequence[int] = ()) -> Estimate:
+        found: Estimate = self.outcome.estimate(metric, seeds)
+        return found
+
     def minus(self, other: "Row", metric: str) -> Estimate:
         seeds = self.shared_seeds(other)
-        return self.outcome.estimate(metric, seeds) - other.outcome.estimate(metric, seeds)
+        return self.estimate(metric, seeds) - other.estimate(metric, seeds)
+
+    @property
+    def stopped(self) -> bool:
+        """Whether every seed reached a score at which it was meant to stop."""
+        return bool(self.outcome.course.best.min() >= self.settings.get("stop", inf))
 
     def undertrained(self, metric: str) -> str:
-        outcome = self.outcome
-        if metric == "accuracy" or not outcome.draws_masks:
-            clean = outcome.nothing["accuracy"]
-            skill, trivial = "accuracy", max(clean, 1 - clean)
-        else:
-            skill, trivial = "miou", outcome.nothing["miou"]
-        curve = outcome.curves.groupby("step").score.mean().tolist()
-        reason = undertrained(outcome.estimate(skill), trivial, curve)
+        skill, trivial = self.outcome.trivial(metric)
+        curve = [] if self.stopped else self.outcome.curves.groupby("step").score.mean().tolist()
+        reason = undertrained(self.estimate(skill), trivial, curve)
         return reason and f"{self.name} {reason}"
 
 
@@ -83,7 +78,7 @@ class Results:
         self.sets: dict[str, Any] = {}
         self.roles: dict[str, str] = {}
         self.rarest_class: dict[str, str] = {}  # the one in the fewest training images
-        for name, settings in project.settings.mask_papers[paper].variants.items():
+        for name, settings in project.settings.network_papers[paper].variants.items():
             run = project.run(paper, name)
             facts: dict[str, Any] = {
                 "settings": settings.model_dump(),
@@ -94,7 +89,7 @@ class Results:
             missing = facts.get("not_run", "")
             for role, data in project.cast(paper, settings.data).items():
                 self.add_set(project, role, data.set, name, facts)
-                found = None if missing else Outcome.load(run / "record", data.set)
+                found = None if missing else FAMILIES[paper].outcome.load(run / "record", data.set)
                 if (name, data.set) not in costs.index:
                     raise DefectlabError(f"{name} has not been measured. Run `make update`.")
                 own = costs.loc[name, data.set].to_dict()
@@ -113,7 +108,8 @@ class Results:
             self.sets[dataset], self.roles[dataset] = read_json(splits / "manifest.json"), role
             split = read_split(splits)
             labels = split.label[~split.fold.isin([TEST, DROPPED]) & (split.label != GOOD)]
-            self.rarest_class[dataset] = labels.str.split("+").explode().value_counts().idxmin()
+            counts = labels.str.split("+").explode().value_counts()
+            self.rarest_class[dataset] = min(counts.index, key=counts.get, default="")
         if "data" in facts and facts["data"].get(dataset, {}).get("digest") != split_digest(splits):
             raise DefectlabError(f"{variant} ran on other data than {splits}. Run `make update`.")
 

@@ -4,46 +4,57 @@ Each is keyed by the data, settings and code behind it, so a stale one is never 
 only read a network differently share it.
 """
 
+import inspect
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any, TypeVar
 
+import pandas as pd
 from filelock import FileLock
 
 import defectlab
+from defectlab.data.duplicates import Rows
 from defectlab.data.prepared import Prepared
-from defectlab.data.splits import Round
+from defectlab.data.splits import GOOD, Round
 from defectlab.methods.device import device
-from defectlab.methods.supervised.model import Marked, Segmenter, as_trained
-from defectlab.methods.supervised.settings import Supervised
+from defectlab.methods.model import Marked, Model
+from defectlab.methods.settings import Learned
 from defectlab.storage import digest
 
-CODE = ("evaluation/segmentation.py", "methods/*.py", "methods/supervised/*.py", "training/*.py")
-LIBRARIES = ("numpy", "segmentation-models-pytorch", "timm", "torch", "torchvision")
+CODE = ("evaluation/segmentation.py", "methods/*.py", "training/*.py")
+LIBRARIES = ("kornia", "numpy", "segmentation-models-pytorch", "timm", "torch", "torchvision")
 NOT_IN_WEIGHTS = {"data", "optional", "seeds", "split"}
+
+Fitted = TypeVar("Fitted", bound=Model[Any, Any])
+
+
+def marked(data: Prepared, rows: Rows) -> Marked:
+    """An image of several classes has the label −1."""
+    labels = pd.Index([GOOD, *data.manifest["classes"]]).get_indexer(data.split.label)
+    return Marked(data.images, data.masks, labels, rows)
 
 
 def trained(
-    cache: Path, data: Prepared, settings: Supervised, sides: Round, seed: int
-) -> Segmenter:
+    kind: type[Fitted], cache: Path, data: Prepared, settings: Learned, sides: Round, seed: int
+) -> Fitted:
     package = Path(defectlab.__file__).parent
     key = digest(
-        as_trained(settings).model_dump(exclude=NOT_IN_WEIGHTS),
+        settings.as_trained().model_dump(exclude=NOT_IN_WEIGHTS),
         [data.digest, data.pixel_digest, sides.train, sides.validation, seed],
         [path for pattern in CODE for path in sorted(package.glob(pattern))],
+        sorted(Path(inspect.getfile(kind)).parent.glob("*.py")),
         [version(name) for name in LIBRARIES],
         device().type,
     )
     weights = cache / "networks" / f"{data.name}-{settings.method}-{key}.safetensors"
     checkpoint = weights.with_suffix(".checkpoint")
-    training, validation = (
-        Marked(data.images, data.masks, rows) for rows in (sides.train, sides.validation)
-    )
+    training, validation = marked(data, sides.train), marked(data, sides.validation)
     weights.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(weights.with_suffix(".lock")):
         if not weights.exists():
             classes = len(data.manifest["classes"])
-            Segmenter.fit(settings, classes, training, validation, seed, checkpoint).save(weights)
+            kind.fit(settings, classes, training, validation, seed, checkpoint).save(weights)
         checkpoint.unlink(missing_ok=True)
-    model = Segmenter.load(weights, **settings.model_dump())
+    model = kind.load(weights, **settings.model_dump())
     model.calibrate(validation)
     return model

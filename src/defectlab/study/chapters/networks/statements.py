@@ -6,12 +6,15 @@ from typing import Any
 
 from defectlab.data.sets import SOURCES
 from defectlab.evaluation.intervals import Estimate
-from defectlab.study.chapters.supervised.results import METRICS, Results, Row
+from defectlab.study.chapters.common.metrics import METRICS
+from defectlab.study.chapters.networks.results import Results, Row
 from defectlab.study.claims import STAND_IN, Claim
 
 Wanted = dict[str, Any]
 # Quantities that are no metric of a record, with their titles.
 RAREST, PLATEAU, TIME = "the rarest class's IoU", "steps to plateau", "ratio of training times"
+BEST, LAST = "best validation score", "steps to the stop"
+COURSE = {PLATEAU: "plateau", TIME: "plateau", BEST: "best", LAST: "last"}
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,8 @@ class Scales:
     def weigh(self, text: str, statement: Statement, rows: list[Row]) -> Claim:
         first, dataset, quantity = rows[0], rows[0].dataset, statement.quantity
         metric = f"iou_{self.results.rarest_class[dataset]}" if quantity == RAREST else quantity
-        timed = quantity in (PLATEAU, TIME)
-        if lacking := [row for row in rows if not row.has("miou" if timed else metric)]:
+        by_seed = quantity in COURSE
+        if lacking := [row for row in rows if not (row.found if by_seed else row.has(metric))]:
             why = (f"{row.name}: {row.missing or 'its test images cannot tell'}" for row in lacking)
             return Claim(text, dataset, statement.paper_value, note="; ".join(why))
         seeds = first.shared_seeds(rows[-1])
@@ -78,17 +81,17 @@ class Scales:
             "shortened schedule": not self.original.scheduled_like(first),
             "one seed": len(seeds) == 1,
             f"class {metric.removeprefix('iou_')}": quantity == RAREST,
-        } | {f"{row.name} from scratch": not row.settings["pretrained"] for row in rows}
+        } | {f"{row.name} from scratch": row.settings.get("pretrained") is False for row in rows}
         out_of_reach = ""
-        if timed:
-            evidence = convergence(*rows, seeds=seeds, ratio=quantity == TIME)
+        if by_seed:
+            evidence = compare_courses(*rows, seeds=seeds, quantity=quantity)
             out_of_reach = "one seed gives no interval" * (len(seeds) == 1)
         elif len(rows) == 2:
             evidence = first.minus(rows[1], metric)
         else:
-            evidence = first.outcome.estimate(metric)
+            evidence = first.estimate(metric)
             as_published = dataset == statement.paper_data and self.original.scheduled_like(first)
-            out_of_reach = "" if as_published else STAND_IN
+            out_of_reach = "" if as_published or statement.paper_value is None else STAND_IN
         tested = f" {'÷' if quantity == TIME else '−'} ".join(row.name for row in rows)
         return Claim(
             text,
@@ -99,13 +102,14 @@ class Scales:
             "; ".join([f"tests {tested} > {statement.bound:.4g}", *filter(marks.get, marks)]),
             ", ".join(filter(None, (row.undertrained(metric) for row in rows))),
             out_of_reach,
-            ".0f" if quantity == PLATEAU else ".3f",
+            ".0f" if quantity in (PLATEAU, LAST) else ".3f",
         )
 
 
-def convergence(*rows: Row, seeds: list[int], ratio: bool) -> Estimate:
+def compare_courses(*rows: Row, seeds: list[int], quantity: str) -> Estimate:
+    ratio, column = quantity == TIME, COURSE[quantity]
     first, second = (
-        row.outcome.steps_to_plateau[seeds].to_numpy() * (row.costs["step_ms"] if ratio else 1)
+        row.outcome.course[column][seeds].to_numpy() * (row.costs["step_ms"] if ratio else 1)
         for row in rows
     )
     return Estimate.of_mean(first / second if ratio else first - second)

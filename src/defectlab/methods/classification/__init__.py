@@ -1,0 +1,1 @@
+"""Networks that learn one class for each image."""

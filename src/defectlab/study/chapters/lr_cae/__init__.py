@@ -1,0 +1,1 @@
+"""The LR-CAE chapter."""

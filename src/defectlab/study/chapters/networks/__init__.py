@@ -1,0 +1,1 @@
+"""What the chapters on trained networks share."""

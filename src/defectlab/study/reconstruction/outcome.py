@@ -1,0 +1,27 @@
+"""An auto-encoder's metrics: a detector's, and the paper's own. Its counts are a detector's."""
+
+from functools import cached_property
+
+from defectlab.evaluation.detection import detection_metrics
+from defectlab.evaluation.intervals import image_weights
+from defectlab.study.anomaly import outcome as anomaly
+from defectlab.study.networks.outcome import Draws, NetworkOutcome
+
+
+class Outcome(NetworkOutcome):
+    score_name = "SSIM"
+
+    @cached_property
+    def as_detector(self) -> anomaly.Outcome:
+        return anomaly.Outcome(self.images, self.counts, {})
+
+    def resampled(self) -> Draws:
+        found = self.as_detector.draws(resample=True)
+        for seed, images in self.images.groupby("seed", sort=False):
+            weights, defective = image_weights(images), images.defective.to_numpy()
+            left = weights @ images.defect_residual.to_numpy() / (weights @ defective)
+            found[seed] |= detection_metrics(images, weights) | {"defect_residual": left}
+        return found
+
+    def trivial(self, metric: str) -> tuple[str, float]:
+        return self.as_detector.trivial(metric)
