@@ -234,6 +234,7 @@ lr-cae:
     switch: 0.82
     stop: 0.85
     penalty: 0.0000001
+    rim: 8
     window: 63
     overlap: 0.1
   variants:

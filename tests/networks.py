@@ -5,6 +5,7 @@ import numpy as np
 from defectlab.data.surfaces import surface
 from defectlab.methods.model import Marked
 from defectlab.storage import RowFile
+from defectlab.study.families import FAMILIES
 from defectlab.study.settings import load_settings
 from scratch import ROOT
 
@@ -23,6 +24,16 @@ def changed(variant, **changes):
     return QUICK[variant].model_copy(update=changes)
 
 
+def kind_of(settings):
+    family = next(family for family in FAMILIES.values() if settings.method in family.kinds)
+    return family.experiment.model
+
+
+def fitted(settings, images, checkpoint, seed=0):
+    """Validated on the images that it learns from."""
+    return kind_of(settings).fit(settings, CLASSES, images, images, seed, checkpoint)
+
+
 def marked(folder, defects, size=(64, 64)):
     rng = np.random.default_rng(0)
     images, masks = zip(*(surface(rng, size, defect) for defect in defects), strict=True)
@@ -30,4 +41,4 @@ def marked(folder, defects, size=(64, 64)):
     np.save(folder / "images.npy", glaring[..., None])
     np.save(folder / "masks.npy", np.stack(masks))
     files = (RowFile(folder / f"{name}.npy") for name in ("images", "masks"))
-    return Marked(*files, np.arange(len(defects)))
+    return Marked(*files, np.max(masks, axis=(1, 2)).astype(int), np.arange(len(defects)))

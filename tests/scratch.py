@@ -12,6 +12,10 @@ from pathlib import Path
 import pandas as pd
 from ruamel.yaml import YAML
 
+from defectlab.data.fetch import fetch
+from defectlab.data.prepare import prepare
+from defectlab.data.sets import SOURCES
+
 ROOT = Path(__file__).parents[1]
 NEEDED = (
     ".dvc/config .dvc/.gitignore .dvcignore .gitignore Makefile dvc.yaml params.yaml "
@@ -82,6 +86,14 @@ class Scratch:
         cells = json.loads(path.read_bytes())["cells"]
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         return "".join("".join(o.get("data", {}).get("text/markdown", "")) for o in outputs)
+
+
+def prepared(project, role):
+    """One role's data, without DVC."""
+    folders = [project.data(kind, role) for kind in ("raw", "prepared", "splits")]
+    fetch(SOURCES[project.roles[role].set], folders[0], project.downloads)
+    prepare(project.roles[role], *folders)
+    return project.prepared(role)
 
 
 def stages_run(output, kind=""):

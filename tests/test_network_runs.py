@@ -1,4 +1,4 @@
-"""Running a segmentation paper's variants in this process, from the data to the claims."""
+"""Running a network paper's variants in this process, from the data to the claims."""
 
 import shutil
 
@@ -6,9 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from defectlab.data.fetch import fetch
-from defectlab.data.prepare import prepare
-from defectlab.data.sets import SOURCES
 from defectlab.data.splits import rounds
 from defectlab.errors import DefectlabError
 from defectlab.methods.supervised.model import Segmenter
@@ -20,16 +17,9 @@ from defectlab.study.networks.run import rounds_of, run_variant
 from defectlab.study.project import Project
 from defectlab.study.supervised.outcome import Outcome
 from networks import changed
-from scratch import Scratch
+from scratch import Scratch, prepared
 
 SET, PAPER = "generated-tile", "res-unet"
-
-
-def prepared(project, role):
-    folders = [project.data(kind, role) for kind in ("raw", "prepared", "splits")]
-    fetch(SOURCES[project.roles[role].set], folders[0], project.downloads)
-    prepare(project.roles[role], *folders)
-    return project.prepared(role)
 
 
 @pytest.fixture
@@ -51,10 +41,10 @@ def project(tmp_path, monkeypatch):
 def test_test_images_sway_neither_the_weights_nor_the_threshold(project):
     data, settings = project.prepared("tile"), project.settings.res_unet.variants["tuned"]
     (sides,) = rounds(data.split, 0)
-    before = trained(project.cache / "a", data, settings, sides, 0)
+    before = trained(Segmenter, project.cache / "a", data, settings, sides, 0)
     for row in sides.test:
         data.images[row], data.masks[row] = 255 - data.images[row], data.masks[row] * 0 + 1
-    after = trained(project.cache / "b", data, settings, sides, 0)
+    after = trained(Segmenter, project.cache / "b", data, settings, sides, 0)
     assert (after.threshold, after.curve) == (before.threshold, before.curve)
     np.testing.assert_array_equal(*(model.likeliest(data.images[0]) for model in (before, after)))
 
@@ -69,7 +59,7 @@ def test_the_released_split_validates_on_its_training_side(project):
 
 def test_records_feed_the_claims(project, monkeypatch):
     runs = {name: run_variant(project, PAPER, name) for name in ("main", "plain")}
-    monkeypatch.delattr(Segmenter, "fit")  # another threshold reads the same network
+    monkeypatch.setattr(Segmenter, "fit", None)  # another threshold reads the same network
     runs["tuned"] = run_variant(project, PAPER, "tuned")
     for run in runs.values():
         run.save()
@@ -103,11 +93,14 @@ def test_a_plateau_is_the_first_check_near_the_best():
     curves = pd.DataFrame(
         {"seed": [0] * 4 + [1] * 4, "fold": "test", "step": [10, 20, 30, 40] * 2, "score": scores}
     )
-    assert Outcome(None, None, curves, [], True, {}).steps_to_plateau.to_dict() == {0: 20, 1: 40}
+    assert Outcome(None, None, curves, [], {}).course.plateau.to_dict() == {0: 20, 1: 40}
 
 
 def test_costs_match_the_published_ones():
     """torchvision gives DenseNet-121 7,978,856 parameters and 2.83 G multiply-adds."""
-    found = costs_of(changed("res-unet/densenet", crop=[224, 224], batch=2), 1000, (224, 224))
+    found = costs_of(
+        Segmenter.untrained(changed("res-unet/densenet", crop=[224, 224], batch=2), 1000),
+        (224, 224),
+    )
     assert found["parameters"] == 7_978_856
     assert found["multiply_adds"] == pytest.approx(2.83e9, rel=0.01)

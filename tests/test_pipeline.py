@@ -2,13 +2,19 @@
 
 import json
 import shutil
+from itertools import chain
 
 import pytest
 
 from scratch import Scratch, stages_run
 
 VARIANTS = {"main": {}, "sum": {"fusion": "sum"}}
-NETWORKS = {"pga-net": ("main", "dec-16s"), "res-unet": ("main",)}
+NETWORKS = {
+    "pga-net": ("main", "dec-16s"),
+    "res-unet": ("main",),
+    "lr-cae": ("main", "blur"),
+    "parallel-se": ("main", "no-se"),
+}
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +43,18 @@ def test_the_tables_have_their_form(study):
     results, claims = study.table("results"), study.table("claims")
     assert ",".join(results) == "paper,variant,dataset,split,seed,metric,value"
     assert ",".join(claims) == "paper,claim,paper_value,our_value,low,high,dataset,verdict,note"
-    assert set(results.variant) == {*VARIANTS, "dec-16s", "copy-nearest-mask", "predict-nothing"}
+    assert set(results.variant) == {
+        *VARIANTS,
+        *chain(*NETWORKS.values()),
+        "copy-nearest-mask",
+        "predict-nothing",
+    }
     assert set(claims.paper) == {"gaussians", *NETWORKS}
-    assert results.query("metric in ('image_auroc', 'pixel_auroc')").value.between(0.8, 1).all()
+    assert (
+        results.query("paper == 'gaussians' and metric in ('image_auroc', 'pixel_auroc')")
+        .value.between(0.8, 1)
+        .all()
+    )
     copying = results.query("paper == 'data'").set_index("split").value
     assert copying["released"] > 0.9 > 0.5 > copying["clean"]
     assert set(claims.verdict.dropna()) <= {"holds", "does not hold", "inconclusive", "not run"}

@@ -66,7 +66,7 @@ def test_res_unet_trains_on_whole_severstal_strips(real, tmp_path):
     data, kept = real("severstal-sample", (256, 1600))
     short = {"steps": 2, "batch": 2, "checks": 1}
     settings = variants("paper")["res-unet/main"].model_copy(update=short)
-    outcome = Experiment(tmp_path, settings, data).outcome([0], photos=True)
+    outcome = Experiment(tmp_path, None, settings, data).outcome([0], photos=True)
     assert (outcome.counts.sum(axis=(1, 2)) == 256 * 1600).all()
     marked = kept.query("fold == 'test'").label.str.count("class")
     assert outcome.nothing.dice_kaggle == pytest.approx(1 - marked.mean() / 4)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from defectlab.study.families import FAMILIES
 from layouts import WRITERS, pack
 from scratch import Scratch, stages_run
 
@@ -19,7 +20,7 @@ def test_the_paper_profile_runs(tmp_path):
         params["profile"] = "paper"
         params["profiles"]["paper"]["seeds"] = [0, 1]
         variants = params["gaussians"]["variants"]
-        networks = {paper: params[paper]["variants"] for paper in ("pga-net", "res-unet")}
+        networks = {paper: params[paper]["variants"] for paper in FAMILIES}
         for paper in networks:
             params["profiles"]["paper"][paper]["budget"].update(steps=2, checks=1, seeds=1)
     scratch.commit()
@@ -42,6 +43,8 @@ def test_the_paper_profile_runs(tmp_path):
         "dagm",
     }
     assert set(ran.get_group("res-unet").dataset) == {"severstal"}
+    assert set(ran.get_group("lr-cae").dataset) == {"mvtec-tile"}
+    assert set(ran.get_group("parallel-se").dataset) == {"elpv"}
     for paper, own in networks.items():  # the Res-UNet paper has one set, so nothing runs elsewhere
         assert set(own) - set(ran.get_group(paper).variant) <= {"main-elsewhere"}
 

@@ -11,7 +11,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
-from defectlab.study.profiles import MASK_ROLES, Roles
+from defectlab.study.families import FAMILIES
+from defectlab.study.inputs import CODE, code_of
+from defectlab.study.profiles import Roles
 from scratch import ROOT
 
 PIPELINE = YAML(typ="safe").load(ROOT / "dvc.yaml")
@@ -19,7 +21,8 @@ LAYERS = {"data": 1, "evaluation": 2, "training": 2, "methods": 3, "study": 4}
 # These cannot change a run's numbers, or reach them only through parameters and the split.
 NOT_IN_TRAINING = (
     "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "
-    "evaluation/intervals.py study/project.py study/records.py study/runs.py"
+    "evaluation/intervals.py study/families.py study/profiles.py study/project.py "
+    "study/records.py study/runs.py"
 )
 
 
@@ -35,24 +38,21 @@ def test_imports_run_one_way():
             assert all(LAYERS.get(name.split(".")[1], 0) <= level for name in imports(path)), path
 
 
-def unlisted_imports(stage):
-    listed = [ROOT / name for name in stage["deps"]]
-    files = {file for path in listed for file in (path, *path.rglob("*")) if file.suffix == ".py"}
-    used = {ROOT / f"src/{name.replace('.', '/')}.py" for file in files for name in imports(file)}
-    return {path for path in used if path.exists()} - files
-
-
 def test_training_depends_on_the_code_that_it_imports():
-    training = [stage for name, stage in PIPELINE["stages"].items() if name.startswith("train")]
-    exempt = {ROOT / "src/defectlab" / name for name in NOT_IN_TRAINING.split()}
-    assert set().union(*map(unlisted_imports, training)) == exempt
+    unlisted = set()
+    for package in CODE:
+        files = set(code_of(package))
+        used = {ROOT / f"src/{name.replace('.', '/')}.py" for f in files for name in imports(f)}
+        unlisted |= {path for path in used if path.exists()} - files
+    assert unlisted == {ROOT / "src/defectlab" / name for name in NOT_IN_TRAINING.split()}
 
 
-def test_the_pipeline_has_every_role():
+def test_the_pipeline_has_every_role_and_paper():
     assert PIPELINE["vars"] == [{"roles": list(Roles.model_fields)}]
-    splits = {f"data/splits/${{item.profile}}/{role}" for role in MASK_ROLES}
-    for paper in ("pga-net", "res-unet"):
-        assert splits < set(PIPELINE["stages"][f"train-{paper}"]["deps"])
+    assert PIPELINE["stages"]["measure"]["matrix"]["paper"] == list(FAMILIES)
+    for paper in ("gaussians", *FAMILIES):
+        inputs = f"reports/${{item.profile}}/runs/inputs/{paper}.json"
+        assert inputs in PIPELINE["stages"][f"train-{paper}"]["deps"]
 
 
 def test_every_dependency_is_pinned():

@@ -15,8 +15,7 @@ from defectlab.data.splits import rounds
 from defectlab.errors import DefectlabError, MissingWeights
 from defectlab.methods.anomaly.registry import DETECTORS
 from defectlab.study.anomaly.outcome import Outcome
-from defectlab.study.anomaly.run import run_variant
-from defectlab.study.anomaly.trial import Trial, share_of
+from defectlab.study.anomaly.run import detector_trial, run_variant, share_of
 from defectlab.study.chapters.gaussians.claims import claims
 from defectlab.study.chapters.gaussians.results import Results
 from defectlab.study.project import Project
@@ -50,7 +49,9 @@ def test_test_images_sway_neither_the_thresholds_nor_each_other(project, detecto
 
     def trial(name, **changes):
         calibration = project.settings.calibration
-        return Trial(detector(**changes), calibration, data, sides, 0, project.cache / name)
+        return detector_trial(
+            detector(**changes), calibration, data, sides, 0, project.cache / name
+        )
 
     before, peeking = trial("a"), trial("a", scaling="test")
     for row in sides.test[1:]:

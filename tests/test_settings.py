@@ -60,7 +60,12 @@ def edited(folder, key, value):
         ("res-unet.defaults.dice_shar", 0.5, ["res-unet.defaults", "'dice_shar'", "dice_share"]),
         ("res-unet.defaults.method", "unet", ["res-unet.defaults", "allowed: res-unet"]),
         ("profiles.cpu.pga-net.budget.batch", 1, ["profiles.cpu.pga-net.budget.batch", "to 2"]),
-        ("profiles.cpu.pga-net.roles.home", ["solar"], ["roles.home", "'solar'", "steel"]),
+        ("profiles.cpu.pga-net.roles.home", ["sol"], ["roles.home", "'sol'", "steel"]),
+        ("profiles.quick.pga-net.roles.home", ["solar"], ["pga-net", "must have masks"]),
+        ("profiles.quick.lr-cae.roles.home", ["steel"], ["lr-cae", "must hold good images"]),
+        ("lr-cae.variants.deeper.depth", 6, ["variants.deeper", "patch must be a multiple of 64"]),
+        ("lr-cae.variants.blur.skips", False, ["variants.blur", "'skips'", "sigma"]),
+        ("parallel-se.defaults.kernels", [2], ["parallel-se.defaults.kernels", "1, 3, 5 or 7"]),
         ("profiles.quick.pga-net.roles.home", ["road"], ["pga-net", "main needs data"]),
     ],
 )

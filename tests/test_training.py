@@ -8,11 +8,10 @@ import torch
 
 from defectlab.errors import DefectlabError
 from defectlab.methods.supervised.model import Segmenter
-from defectlab.methods.supervised.registry import build
 from defectlab.training.crops import Crops
-from defectlab.training.loop import Learner, train
+from defectlab.training.loop import Learner, Stepper, train
 from defectlab.training.losses import bce, bd_loss, dice_loss, one_hot
-from networks import CLASSES, changed, marked
+from networks import CLASSES, changed, fitted, marked
 
 CHANCES = torch.tensor([[[[0.8, 0.4], [0.1, 0.5]]]])
 TRUTH = torch.tensor([[[[1.0, 1.0], [0.0, 0.0]]]])
@@ -77,23 +76,31 @@ def test_augmentation_moves_masks_with_images_and_leaves_the_crops_where_they_ar
     assert not full[0].sum((1, 2)).equal(plain[0].sum((1, 2)))
 
 
-# Between them: a frozen encoder, dropout, batch norm, augmentation and random proposals.
-@pytest.mark.parametrize("variant", ["pga-net/fcn", "res-unet/main", "res-unet/mask-rcnn"])
-def test_a_resumed_run_equals_an_unbroken_one(variant, data, tmp_path, monkeypatch):
-    settings = changed(variant, steps=6, checks=3, batch=2)
-    unbroken = Segmenter.fit(settings, CLASSES, data, data, 0, tmp_path / "first")
-    steps, crop = [], Crops.__call__
+# Between them: a frozen encoder, dropout, batch norm, augmentation, random proposals, momentum, and
+# a change of loss before the interruption.
+@pytest.mark.parametrize(
+    ("variant", "changes"),
+    [
+        *((name, {}) for name in ("pga-net/fcn", "res-unet/main", "res-unet/mask-rcnn")),
+        ("parallel-se/main", {}),
+        ("lr-cae/main", {"switch": 0.01, "stop": 1.0}),
+    ],
+)
+def test_a_resumed_run_equals_an_unbroken_one(variant, changes, data, tmp_path, monkeypatch):
+    settings = changed(variant, steps=6, checks=3, batch=2, **changes)
+    unbroken = fitted(settings, data, tmp_path / "first")
+    steps, take = [], Stepper.__call__
 
-    def failing_once(self, step):
+    def failing_once(self, step, batch):
         steps.append(step)
         if steps == [0, 1, 2, 3]:
             raise KeyboardInterrupt
-        return crop(self, step)
+        return take(self, step, batch)
 
-    monkeypatch.setattr(Crops, "__call__", failing_once)
+    monkeypatch.setattr(Stepper, "__call__", failing_once)
     with pytest.raises(KeyboardInterrupt):
-        Segmenter.fit(settings, CLASSES, data, data, 0, tmp_path / "second")
-    resumed = Segmenter.fit(settings, CLASSES, data, data, 0, tmp_path / "second")
+        fitted(settings, data, tmp_path / "second")
+    resumed = fitted(settings, data, tmp_path / "second")
     assert steps == [0, 1, 2, 3, 2, 3, 4, 5]
     assert resumed.curve == unbroken.curve
     states = (model.network.state_dict() for model in (resumed, unbroken))
@@ -109,9 +116,6 @@ class Slope(Learner):
 
     def loss(self, slope):
         return -slope * self.weight
-
-    def pretrained_part(self):
-        return None
 
 
 def climb(network, slope, tmp_path):
@@ -132,6 +136,12 @@ def test_the_best_check_is_kept(tmp_path):
     assert network.weight.item() == pytest.approx(4, abs=1e-3)
 
 
+def test_training_stops_at_its_goal(tmp_path):
+    (network := Slope()).goal = -2.5
+    assert [check.step for check in climb(network, 1.0, tmp_path)] == [2]
+    assert network.weight.item() == pytest.approx(2, abs=1e-3)
+
+
 def test_a_run_that_diverges_says_so(tmp_path):
     with pytest.raises(DefectlabError, match="Lower `rate`"):
         climb(Slope(), float("inf"), tmp_path)
@@ -139,7 +149,7 @@ def test_a_run_that_diverges_says_so(tmp_path):
 
 def test_a_frozen_encoder_stays_as_it_was(data, tmp_path):
     settings = changed("res-unet/main", steps=1, checks=1, encoder_rate=0.0)
-    model = Segmenter.fit(settings, CLASSES, data, data, 0, tmp_path / "unused")
-    fresh = build(settings, CLASSES, weights=True)
+    model = fitted(settings, data, tmp_path / "unused")
+    fresh = Segmenter.untrained(settings, CLASSES, weights=True).network
     states = (network.encoder.state_dict() for network in (model.network, fresh))
     torch.testing.assert_close(*states, atol=0, rtol=0)

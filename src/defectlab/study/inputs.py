@@ -18,9 +18,10 @@ from defectlab.study.project import Project
 PACKAGE = Path(defectlab.__file__).parent
 # The code that can change a run's numbers. A test holds these lists to its imports.
 EVERY_RUN = (
-    "data/images data/splits evaluation/ranking methods/device methods/imagenet study/examples"
+    "data/images data/splits evaluation/ranking evaluation/thresholds methods/device "
+    "methods/imagenet study/examples"
 )
-TRIALS = "evaluation/anomaly evaluation/pixels evaluation/thresholds study/anomaly/trial"
+TRIALS = "evaluation/anomaly evaluation/pixels study/anomaly/trial"
 NETWORKS = "evaluation/segmentation methods/* study/networks/* training/*"
 CODE = {
     "anomaly": TRIALS,

@@ -26,6 +26,7 @@ class Redrawing(Learner):
     def __init__(self, settings: Reconstructing) -> None:
         super().__init__()
         self.colour, self.window, self.patch = settings.colour, settings.window, settings.patch
+        self.rim = settings.rim
 
     @abstractmethod
     def redraw(self, levels: Tensor) -> Tensor: ...
@@ -33,12 +34,15 @@ class Redrawing(Learner):
     def filtered(self, images: Tensor) -> Tensor:
         return filters.median(planes(images, self.colour))
 
-    def stages(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The reconstruction, the residual and the anomaly map."""
-        levels = self.filtered(images)
+    def stages(self, images: Tensor) -> tuple[Tensor, ...]:
+        """The reconstruction, the residual and the anomaly map. All are 0 in the image's rim."""
+        height, width = images.shape[1:3]
+        rim = min(self.rim, height // 4, width // 4)
+        levels = self.filtered(images[:, rim : height - rim, rim : width - rim])
         redrawn = self.redraw(levels)
         residuals = filters.residual(levels, redrawn)
-        return redrawn, residuals, filters.against_surroundings(residuals, self.window)
+        inner = redrawn, residuals, filters.against_surroundings(residuals, self.window)
+        return tuple(functional.pad(one, [rim] * 4) for one in inner)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.stages(images)[-1]

@@ -13,6 +13,7 @@ class Budget(settings.Budget):
 
 
 class Reconstructing(Budget, settings.Learned):
+    rim: int = Field(ge=0)
     window: int = Field(ge=3, le=4096)
     overlap: float = Field(gt=0, le=1)
 

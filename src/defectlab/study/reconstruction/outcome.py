@@ -24,4 +24,8 @@ class Outcome(NetworkOutcome):
         return found
 
     def trivial(self, metric: str) -> tuple[str, float]:
-        return self.as_detector.trivial(metric)
+        """Regions flagged at random overlap no defect, and score an F1 of 0."""
+        detector = self.as_detector
+        if metric in detector.chance or "mean_f1" not in self.by_seed:
+            return detector.trivial(metric)
+        return "mean_f1", 0

@@ -65,6 +65,7 @@ class LrCaeChapter(NetworkChapter):
                 ("When MSE takes over", "switch", "At this validation SSIM"),
                 ("When training stops", "stop", "We read the paper's SSIM loss of 0.85 as SSIM"),
                 ("The weight penalty", "penalty", "The factor of the summed squared weights"),
+                ("The tile's own region", "rim", "So many pixels along each edge are not judged"),
                 ("The adaptive threshold", "window", "The side of a pixel's surroundings"),
                 ("When a region is correct", "overlap", "The least IoU with the true mask"),
             ]

@@ -43,8 +43,9 @@ def statements(results: Results) -> Iterator[Statement]:
     for metric in ("mean_f1", "pixel_auroc"):
         for network in later or [WHOLE | {"stop": 0.95}]:
             yield Statement(f"training on to {network['stop']} hurts", metric, (WHOLE, network))
-    for metric in ("image_auroc", "pixel_auroc"):
-        yield Statement("control: beats chance", metric, (WHOLE,), bound=0.5)
+    for metric in ("image_auroc", "pixel_auroc", "aupro"):
+        chance = results.main.outcome.trivial(metric)[1]
+        yield Statement("control: beats chance", metric, (WHOLE,), bound=chance)
     for metric in ("mean_f1", "pixel_auroc"):
         for text, network in (
             ("a blur", BLUR),
