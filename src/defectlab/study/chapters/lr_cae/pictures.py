@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from defectlab.study.chapters.common.diagrams import Diagram
 from defectlab.study.chapters.common.metrics import METRICS
@@ -61,7 +61,8 @@ def learning_curves(rows: Sequence[Row], title: str) -> Figure:
         axes.axhline(level := rows[0].settings[key], color="0.3", linewidth=0.7)
         axes.text(0.005, level, key, transform=axes.get_yaxis_transform(), va="bottom")
     axes.set(title=title, xlabel="Step", ylabel="Validation SSIM", xscale="log")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:.0f}")
+    axes.xaxis.set_minor_formatter(NullFormatter())
     figure.legend(loc="outside right center")
     return figure
 
@@ -114,8 +115,9 @@ def over_time(main: Row, rows: Sequence[Row], number: int) -> Figure:
     show(grid[0, 0], main, main, "typical", "input", number)
     grid[0, 0].set_title("input and truth")
     for axes, row in zip(grid[0, 1:], rows, strict=True):
-        course = row.outcome.course.loc[main.seeds[0]]
-        axes.set_title(f"step {course['last']:.0f}\nSSIM {course.best:.2f}")
+        curves = row.outcome.curves
+        kept = curves[curves.seed == row.seeds[0]].nlargest(1, "score").iloc[0]
+        axes.set_title(f"step {kept.step}\nSSIM {kept.score:.2f}")
     return figure
 
 

@@ -120,7 +120,7 @@ class ParallelSeChapter(NetworkChapter):
         for main in self.mains():
             if f"{kind}_photo" in main.outcome.examples:
                 rows = self.compared(main) if kind == "typical" else [main]
-                figure = pictures.activations(rows, kind)
+                figure = pictures.activations(rows, kind, self.results.sets[main.dataset]["size"])
                 self.page.figure(figure, f"{kind}-{main.dataset}", photos_of=main.dataset)
 
     def all_rows(self) -> None:

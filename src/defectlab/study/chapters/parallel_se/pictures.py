@@ -47,7 +47,7 @@ def confusion(rows: Sequence[Row]) -> Figure:
     return figure
 
 
-def activations(rows: Sequence[Row], kind: str) -> Figure:
+def activations(rows: Sequence[Row], kind: str, working_size: list[int]) -> Figure:
     """The first row has the photos. Each row's maps share one scale."""
     photos, names = (rows[0].outcome.examples[f"{kind}_{what}"] for what in ("photo", "id"))
     height, width = photos.shape[1:3]
@@ -58,6 +58,10 @@ def activations(rows: Sequence[Row], kind: str) -> Figure:
         maps = row.outcome.examples[f"{kind}_activations"].astype(float)
         against_good = maps[:, 1:].max(axis=1) - maps[:, 0]
         reach = np.abs(against_good).max()
+        # A map's last line and column can reach past the image, since pooling rounds up.
+        cells = np.array(maps.shape[2:])
+        covered = cells * 2 ** np.ceil(np.log2(working_size / cells)).max() / working_size
+        extent = (-0.5, covered[1] * width - 0.5, covered[0] * height - 0.5, -0.5)
         images = row.outcome.images.drop_duplicates("id").set_index("id").loc[names]
         for above, axes, photo, heat, image in zip(
             top, line, photos, against_good, images.itertuples(), strict=True
@@ -65,9 +69,9 @@ def activations(rows: Sequence[Row], kind: str) -> Figure:
             show_photo(above, photo)
             above.set_title(f"{image.Index}: {image.label}", size=8, parse_math=False)
             show_photo(axes, photo)
-            extent = (-0.5, width - 0.5, height - 0.5, -0.5)
             scale = {"vmin": -reach, "vmax": reach, "interpolation": "bilinear"}
             axes.imshow(heat, "RdBu_r", alpha=0.6, extent=extent, **scale)
+            axes.set(xlim=above.get_xlim(), ylim=above.get_ylim())
             axes.set_title(f"{image.predicted}, {image.chance:.2f}", size=8)
         line[0].text(-0.03, 0.5, row.name, transform=line[0].transAxes, **UPRIGHT)
     return figure
