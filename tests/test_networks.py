@@ -179,7 +179,7 @@ def test_gradients_reach_every_weight(settings, tiny):
             "parallel-se/main",
             [
                 *({key: False} for key in ("se", "asymmetric")),
-                *({key: 0.0} for key in ("momentum", "weight_decay")),
+                *({key: 0.5} for key in ("momentum", "weight_decay")),
                 {"ratio": 4},
                 {"kernels": [1, 3]},
                 {"stem_stride": 1},

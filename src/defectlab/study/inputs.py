@@ -1,6 +1,6 @@
 """All that a paper's variants share, in one file for their stages to depend on.
 
-Listed in each stage, it would make dvc.lock four times as long, and DVC rewrites that file after
+Listed in each stage, it would make dvc.lock several times as long, and DVC rewrites that file after
 every stage. The file's diff also shows why runs went stale.
 """
 

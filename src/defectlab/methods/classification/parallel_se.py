@@ -40,6 +40,15 @@ class Parallel(nn.Module):
         return joined
 
 
+def gate(channels: int, ratio: int) -> nn.Module:
+    # On random numbers of its own, so all other weights start as they do without it.
+    with torch.random.fork_rng(devices=[]):
+        block: nn.Module = SqueezeExcitation(channels, max(1, channels // ratio))
+    # Its inputs are positive and much alike, so half its few hidden units would start dead.
+    nn.init.ones_(block.get_parameter("fc1.bias"))
+    return block
+
+
 class ParallelSeEncoder(nn.Sequential):
     def __init__(self, settings: ParallelSe) -> None:
         super().__init__(convolution(1, settings.width, stride=settings.stem_stride))
@@ -51,9 +60,7 @@ class ParallelSeEncoder(nn.Sequential):
                 Parallel(inputs, channels, settings.kernels, asymmetric and settings.asymmetric)
             )
             if settings.se:
-                # On random numbers of its own, so all other weights start as they do without it.
-                with torch.random.fork_rng(devices=[]):
-                    self.append(SqueezeExcitation(channels, max(1, channels // settings.ratio)))
+                self.append(gate(channels, settings.ratio))
             if pooled:
                 self.append(nn.MaxPool2d(2, ceil_mode=True))
 

@@ -55,7 +55,7 @@ class ParallelSeChapter(NetworkChapter):
                     "kernels",
                     "Each gets an equal share of the channels; a 5×5 is two stacked 3×3",
                 ),
-                ("The first convolution's stride", "stem_stride", "2 trains in a quarter the time"),
+                ("The first convolution's stride", "stem_stride", "2 needs a quarter of the work"),
                 ("Augmentation", "augmentation", "The paper names none"),
             ]
         )
