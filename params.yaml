@@ -246,9 +246,9 @@ lr-cae:
     deeper: {depth: 5}
 
     stop-80: {stop: 0.8}
+    stop-87: {stop: 0.87}
     stop-90: {stop: 0.9}
     stop-95: {stop: 0.95}
-    stop-99: {stop: 0.99}
 
     denoising: {denoising: true, noise: 10.0, switch: 0.0, stop: 1.0, skips: false, code: 0}
     blur: {method: blur, sigma: 5.0}
