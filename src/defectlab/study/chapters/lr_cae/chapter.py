@@ -86,13 +86,16 @@ class LrCaeChapter(NetworkChapter):
 
     def learning(self) -> None:
         for main in self.mains():
-            steps, stop = main.outcome.course["last"], main.settings["stop"]
-            self.page.say(
-                f"On {self.page.title(main.dataset)}, `main` reached its stop of {stop} after "
-                f"{listing(f'{step:.0f}' for step in steps)} steps, seed by seed."
+            stop, first = main.settings["stop"], main.outcome.curves.groupby("seed").first()
+            steps = listing(f"{step:.0f}" for step in main.outcome.course["last"])
+            ending = (
+                f"reached its stop of {stop} after {steps} steps, seed by seed."
                 if main.stopped
-                else f"**On {self.page.title(main.dataset)}, `main` did not reach its stop of "
-                f"{stop}** under every seed. Raise `steps` or `rate`."
+                else f"**did not reach its stop of {stop}** under every seed."
+            )
+            self.page.say(
+                f"On {self.page.title(main.dataset)}, `main` {ending} At step {first.step.min()} "
+                f"it already scored {first.score.mean():.2f}."
             )
             self.curves("curves", [main, *self.finished(main, [BLUR])])
 
