@@ -58,7 +58,7 @@ def test_test_images_sway_neither_the_thresholds_nor_each_other(project, detecto
         data.images[row] = 255 - data.images[row]
     after = trial("b")
     assert (after.threshold, after.pixel_threshold) == (before.threshold, before.pixel_threshold)
-    assert np.array_equal(after.map_of(sides.test[0]), before.map_of(sides.test[0]))
+    assert np.array_equal(after.scored(sides.test[0])[1], before.scored(sides.test[0])[1])
     assert trial("b", scaling="test").threshold != peeking.threshold
     assert set(data.split.label[np.r_[before.fit, before.held_out]]) == {"good"}
 
