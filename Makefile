@@ -22,7 +22,7 @@ test: $(READY)
 rehearse: $(READY)  ## every stage of the paper profile, at full size, on a few generated images
 	$(BIN)/pytest -m rehearsal
 
-trial: $(READY)  ## a short run of every network on real images, judged on validation data
+trial: $(READY)  ## a short run of every segmentation variant on real images, judged on validation data
 	$(BIN)/pytest -m trial --capture=no
 
 lab: $(READY)
