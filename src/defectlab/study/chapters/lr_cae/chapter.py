@@ -1,6 +1,6 @@
 """The LR-CAE chapter's own sections."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from defectlab.evaluation.detection import KINDS
@@ -22,7 +22,6 @@ from defectlab.study.chapters.lr_cae.claims import (
 )
 from defectlab.study.chapters.networks.chapter import NetworkChapter
 from defectlab.study.chapters.networks.results import Results, Row
-from defectlab.study.chapters.networks.statements import Wanted
 from defectlab.study.project import Project
 from defectlab.study.records import read_facts
 
@@ -45,10 +44,6 @@ class LrCaeChapter(NetworkChapter):
 
     def trivial(self, row: Row) -> Mapping[str, float]:
         return dict(row.outcome.as_detector.chance)
-
-    def finished(self, main: Row, networks: Iterable[Wanted]) -> list[Row]:
-        rows = (self.results.find(main.dataset, network) for network in networks)
-        return [row for row in rows if row and row.found]
 
     def diagram(self) -> None:
         self.page.figure(pictures.diagram(self.main.settings), "method")

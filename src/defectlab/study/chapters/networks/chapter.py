@@ -145,6 +145,11 @@ class NetworkChapter(ABC):
     def mains(self) -> list[Row]:
         return [row for row in self.results.everywhere({}) if row.found]
 
+    def finished(self, main: Row, networks: Iterable[Wanted]) -> list[Row]:
+        """Those of the networks that have results on a main's data set."""
+        rows = (self.results.find(main.dataset, network) for network in networks)
+        return [row for row in rows if row and row.found]
+
     def learning(self) -> None:
         for row in self.mains():
             self.curves("curves", [row])

@@ -65,8 +65,8 @@ class ParallelSeChapter(NetworkChapter):
         self.budget_table(ORIGINAL.schedule | stated)
 
     def compared(self, main: Row) -> list[Row]:
-        others = (self.results.find(main.dataset, network) for network in (PLAIN, YARDSTICK))
-        return [main, *(row for row in others if row and row.found and row is not main)]
+        others = self.finished(main, (PLAIN, YARDSTICK))
+        return [main, *(row for row in others if row is not main)]
 
     def classes(self) -> None:
         for main in self.mains():

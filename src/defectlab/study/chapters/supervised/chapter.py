@@ -37,8 +37,7 @@ class MaskChapter(NetworkChapter):
         networks = list(networks)
         for main in self.mains():
             if f"{kind}_photo" in main.outcome.examples:
-                rows = [self.results.find(main.dataset, network) for network in networks]
-                shown = [main, *(row for row in rows if row and row.has("miou"))]
+                shown = [main, *(row for row in self.finished(main, networks) if row.has("miou"))]
                 figure = pictures.masks(main, shown, kind)
                 self.page.figure(figure, f"{kind}-{main.dataset}", photos_of=main.dataset)
 
