@@ -103,6 +103,7 @@ gaussians:
     method: gaussians
     backbone: efficientnet_b4
     strides: [8, 16, 32]
+    pooling: 1
     epsilon: 0.01
     shared: false
     fraction: 1.0
@@ -134,6 +135,7 @@ gaussians:
 
     sum: {fusion: sum}
     shared-gaussian: {shared: true}
+    pooled: {pooling: 3, strides: [16, 32], scaling: none, fusion: sum} # `fit` calls it pooled-gaussians
 
     spade: {method: spade, backbone: wide_resnet50, neighbours: 50, gallery: 5,
       fusion: sum, scaling: none, smoothing: 4.0}

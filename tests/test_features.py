@@ -23,7 +23,7 @@ def test_taps_are_the_whole_networks_own_outputs(name, monkeypatch):
     torch.manual_seed(0)
     squeeze = name == "squeezenet"
     net = torchvision.models.squeezenet1_1() if squeeze else timm.create_model(TIMM_NAMES[name])
-    monkeypatch.setattr(backbones, "pretrained", lambda _: net)
+    monkeypatch.setattr(backbones, "network", lambda *_: net)
     image = torch.randint(256, (1, 128, 96, 3), dtype=torch.uint8)
     taps = Backbone(name)(image)
     assert {stride: tap.shape[3] for stride, tap in taps.items()} == TAPS[name]

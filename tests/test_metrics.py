@@ -12,10 +12,7 @@ from defectlab.evaluation.thresholds import image_threshold
 
 
 def counted(maps, masks):
-    good, defective = Histogram(), Histogram()
-    good.add(maps[~masks])
-    defective.add(maps[masks])
-    bins = PixelBins(good, defective)
+    bins = PixelBins(zip(maps, masks, strict=True))
     return sum(bins.count(one, mask) for one, mask in zip(maps, masks, strict=True))
 
 

@@ -7,3 +7,7 @@ class DefectlabError(Exception):
 
 class MissingWeights(DefectlabError):
     """Pretrained weights could not be had. Random ones never take their place."""
+
+
+class BadImage(DefectlabError):
+    """One image or mask cannot be used. The message says why, and leaves naming it to others."""

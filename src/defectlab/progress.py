@@ -1,11 +1,14 @@
-"""Progress bars that stay readable in a terminal, a notebook and a log file."""
+"""Notes and progress bars that stay readable in a terminal, a notebook and a log file."""
 
+import logging
 from collections.abc import Iterable
 from typing import TypeVar
 
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+
+log = logging.getLogger("defectlab")
 
 
 def progress(items: Iterable[Item], what: str) -> Iterable[Item]:

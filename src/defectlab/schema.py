@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 
 class Schema(BaseModel):
@@ -25,3 +25,16 @@ def one_of(names: Collection[str], what: str) -> Callable[[Any], str]:
         return name
 
     return check
+
+
+def describe(error: ValidationError) -> list[str]:
+    problems: dict[str, list[str]] = {}
+    for fault in error.errors():
+        # Pydantic adds the alternatives of a union to the path; they are no keys.
+        keys = [
+            str(key) for key in fault["loc"] if "[" not in str(key) and key != "constrained-float"
+        ]
+        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        given = "" if fault["type"] in ("value_error", "missing") else f" (got {fault['input']!r})"
+        problems.setdefault(".".join(keys), []).append(message + given)
+    return [f"{key}{': ' if key else ''}{'; or '.join(texts)}" for key, texts in problems.items()]

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 from scipy.sparse import coo_array
@@ -49,6 +51,12 @@ def connect(count: int, pairs: Iterable[tuple[int, int]]) -> Rows:
     _, members = connected_components(graph, directed=False)
     first: Rows = np.unique(members, return_index=True)[1][members]
     return first
+
+
+def merged(groups: pd.Series, pairs: Iterable[tuple[int, int]]) -> pd.Series:
+    """Join the groups that pairs of rows link, directly or in a chain, under the first's name."""
+    firsts = groups.index.to_series().groupby(groups).transform("first")
+    return pd.Series(groups.to_numpy()[connect(len(groups), chain(enumerate(firsts), pairs))])
 
 
 def first_copies(prints: Prints) -> Rows:

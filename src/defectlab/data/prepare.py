@@ -1,13 +1,11 @@
 """Decoding a data set once, grouping its copies and storing its split."""
 
-from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from defectlab.data.duplicates import connect, fingerprint, first_copies
+from defectlab.data.duplicates import fingerprint, first_copies, merged
 from defectlab.data.images import Pixels, read_pixels, resize_image, resize_mask
 from defectlab.data.overlaps import overlapping_pairs
 from defectlab.data.sets import SOURCES
@@ -57,12 +55,6 @@ def decode(source: Source, samples: list[Sample], size: list[int], folder: Path)
             }
         )
     return pd.DataFrame(seen)
-
-
-def merged(groups: pd.Series, pairs: Iterable[tuple[int, int]]) -> pd.Series:
-    """Join the groups that pairs of rows link, directly or in a chain, under the first's name."""
-    firsts = groups.index.to_series().groupby(groups).transform("first")
-    return pd.Series(groups.to_numpy()[connect(len(groups), chain(enumerate(firsts), pairs))])
 
 
 def reasons_to_drop(source: Source, table: pd.DataFrame) -> pd.Series:

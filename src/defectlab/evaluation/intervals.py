@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import betaincinv, stdtrit
 
 from defectlab.data.splits import group_kinds
 
@@ -37,6 +37,14 @@ def image_weights(images: pd.DataFrame) -> Floats:
     kinds = group_kinds(images)
     weights = resampling_weights(kinds.tolist(), "".join(kinds.index))
     return weights[:, kinds.index.get_indexer(images.group)]
+
+
+def binomial_interval(hits: int, tries: int) -> tuple[float, float]:
+    """Clopper and Pearson's. Unlike a bootstrap, it keeps its width at none and at all."""
+    tail = (1 - CONFIDENCE) / 2
+    low = betaincinv(hits, tries - hits + 1, tail) if hits else 0
+    high = betaincinv(hits + 1, tries - hits, 1 - tail) if hits < tries else 1
+    return float(low), float(high)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Counting the pixels of anomaly maps by score, one image at a time."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -53,7 +55,11 @@ class Histogram:
 class PixelBins:
     """Few enough bins to store for every part, placed to lose little of the metrics."""
 
-    def __init__(self, good: Histogram, defective: Histogram) -> None:
+    def __init__(self, images: Iterable[tuple[Map, Mask]]) -> None:
+        good, defective = Histogram(), Histogram()
+        for scores, mask in images:
+            good.add(scores[~mask])
+            defective.add(scores[mask])
         edges = np.r_[good.level_at(GOOD_QUANTILES), defective.level_at(DEFECT_QUANTILES)]
         self.bin_of_level = np.bincount(edges + 1, minlength=LEVELS).cumsum()
 

@@ -1,8 +1,11 @@
 """Where tensors live."""
 
 from functools import cache
+from typing import TypeVar
 
 import torch
+
+Net = TypeVar("Net", bound=torch.nn.Module)
 
 
 @cache
@@ -13,3 +16,8 @@ def device() -> torch.device:
     torch.backends.cudnn.deterministic = True
     torch.backends.cudnn.allow_tf32 = False
     return torch.device("cuda")
+
+
+def placed(network: Net) -> Net:
+    network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from defectlab.data.duplicates import Rows
 from defectlab.data.images import Pixels
-from defectlab.methods.device import device
+from defectlab.methods.device import device, placed
 from defectlab.methods.settings import Chosen, resolve
 from defectlab.storage import RowFile, replacing
 from defectlab.training.loop import Batch, Check, Learner, train
@@ -68,9 +68,7 @@ class Model(ABC, Generic[Chosen, Net]):
 
     @classmethod
     def untrained(cls, settings: Chosen, classes: int, weights: bool = False) -> Self:
-        network = cls.build(settings, classes, weights)
-        network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return cls(settings, classes, network)
+        return cls(settings, classes, placed(cls.build(settings, classes, weights)))
 
     @classmethod
     def fit(

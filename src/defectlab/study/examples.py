@@ -6,6 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from defectlab.data.images import Pixels, Size, resize_image, resize_mask
+from defectlab.data.prepared import Prepared
+
+
+def photo_and_truth(data: Prepared, row: int, size: Size) -> dict[str, Pixels]:
+    return {
+        "photo": resize_image(data.images[row].squeeze(), size),
+        "truth": resize_mask(data.masks[row], size),
+    }
+
 
 def spread(table: pd.DataFrame, count: int) -> pd.DataFrame:
     """Lines at even distances: examples that no result has a say in."""

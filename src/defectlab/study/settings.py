@@ -9,7 +9,7 @@ from ruamel.yaml.error import YAMLError
 
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.thresholds import Calibration
-from defectlab.schema import Schema, one_of
+from defectlab.schema import Schema, describe, one_of
 from defectlab.study.papers import GaussiansPaper, NetworkPaper
 from defectlab.study.profiles import Name, Profile
 
@@ -49,21 +49,6 @@ class Settings(Schema):
         return {name.replace("_", "-"): own for name, own in self if isinstance(own, NetworkPaper)}
 
 
-def describe(error: ValidationError) -> str:
-    problems: dict[str, list[str]] = {}
-    for fault in error.errors():
-        # Pydantic adds the alternatives of a union to the path; they are no keys.
-        keys = [
-            str(key) for key in fault["loc"] if "[" not in str(key) and key != "constrained-float"
-        ]
-        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
-        given = "" if fault["type"] in ("value_error", "missing") else f" (got {fault['input']!r})"
-        problems.setdefault(".".join(keys), []).append(message + given)
-    return "\n".join(
-        f"  {key}{': ' if key else ''}{'; or '.join(texts)}" for key, texts in problems.items()
-    )
-
-
 def load_settings(path: Path, profile: str | None = None) -> Settings:
     try:
         # The parser that DVC uses, so that both read `1e-3` and `no` alike.
@@ -74,4 +59,4 @@ def load_settings(path: Path, profile: str | None = None) -> Settings:
     except YAMLError as error:
         raise DefectlabError(f"{path.name} is not valid YAML: {error}") from None
     except ValidationError as error:
-        raise DefectlabError(f"{path.name} has errors:\n{describe(error)}") from None
+        raise DefectlabError("\n  ".join([f"{path.name} has errors:", *describe(error)])) from None

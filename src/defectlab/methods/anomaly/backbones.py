@@ -12,13 +12,13 @@ from defectlab.methods.anomaly.settings import TAPS
 from defectlab.methods.imagenet import Standardise, downloading, from_timm
 
 
-def pretrained(name: str) -> Any:
+def network(name: str, weights: bool) -> Any:
     if name != "squeezenet":
-        return from_timm(name, weights=True)
+        return from_timm(name, weights)
     import torchvision  # as late as timm, and for the same reason
 
     with downloading(name):
-        return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1")
+        return torchvision.models.squeezenet1_1(weights="IMAGENET1K_V1" if weights else None)
 
 
 def stages(name: str, net: Any) -> list[list[nn.Module]]:
@@ -33,10 +33,12 @@ def stages(name: str, net: Any) -> list[list[nn.Module]]:
 
 
 class Backbone(nn.Module):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, pooling: int = 1, weights: bool = True) -> None:
         super().__init__()
         self.strides = list(TAPS[name])
-        self.stages = nn.ModuleList(nn.Sequential(*part) for part in stages(name, pretrained(name)))
+        parts = stages(name, network(name, weights))
+        self.stages = nn.ModuleList(nn.Sequential(*part) for part in parts)
+        self.pool = nn.AvgPool2d(pooling, 1, pooling // 2, count_include_pad=False)
         self.standardise = Standardise()
         self.eval().requires_grad_(False)
 
@@ -46,5 +48,5 @@ class Backbone(nn.Module):
         taps = {}
         for stride, stage in zip(self.strides, self.stages, strict=True):
             features = stage(features)
-            taps[stride] = features.permute(0, 2, 3, 1)
+            taps[stride] = self.pool(features).permute(0, 2, 3, 1)
         return taps

@@ -9,7 +9,7 @@ from torch import Tensor
 from defectlab.data.duplicates import Rows
 from defectlab.methods.anomaly.backbones import Backbone
 from defectlab.methods.anomaly.settings import TAPS
-from defectlab.methods.device import device
+from defectlab.methods.device import device, placed
 from defectlab.progress import progress
 from defectlab.storage import RowFile
 
@@ -31,14 +31,16 @@ class Tap:
         return torch.from_numpy(self.file[row]).to(device()).float()[None].permute(0, 3, 1, 2)
 
 
-def extract(name: str, images: RowFile, rows: Rows, folder: Path) -> dict[int, Tap]:
+def extract(
+    name: str, images: RowFile, rows: Rows, folder: Path, pooling: int = 1
+) -> dict[int, Tap]:
     """The taps of `rows`, by stride. Rows that `folder` already holds are not extracted again."""
     paths = {stride: folder / f"stride{stride}.npy" for stride in TAPS[name]}
     ledger = folder / "done.npy"
     done = RowFile(ledger) if ledger.exists() else None
     missing = rows[~done[rows]] if done else rows
     if len(missing):
-        backbone = Backbone(name).to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        backbone = placed(Backbone(name, pooling))
         # One image at a time is the fastest on a CPU, and no result can depend on its batch.
         for row in progress(missing, f"{name} features"):
             taps = backbone(torch.from_numpy(images[row])[None].to(device()))

@@ -14,7 +14,7 @@ from typing import Protocol
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from defectlab.data.duplicates import Rows
 from defectlab.methods.anomaly.distances import Distances, Floats
@@ -85,15 +85,19 @@ def batches(features: FeatureMap, rows: Rows, chunk: range, pooled: bool) -> Ite
         yield batch.flatten(0, 1)[None] if pooled else batch
 
 
+def chunks_of(features: FeatureMap, rank: int) -> list[range]:
+    positions = features.height * features.width
+    step = max(1, VALUES_AT_ONCE // (features.channels * max(rank, IMAGES_AT_ONCE)))
+    return [range(first, min(first + step, positions)) for first in range(0, positions, step)]
+
+
 def mahalanobis(
     features: FeatureMap, fit: Rows, query: Rows, epsilon: float, shared: bool = False
 ) -> Floats:
     """(queried image, height, width), in memory that the number of fitted images does not raise."""
     positions, channels = features.height * features.width, features.channels
     form = LowRank if len(fit) < 0.7 * channels else FullRank
-    rank = len(fit) if form is LowRank else channels
-    step = max(1, VALUES_AT_ONCE // (channels * max(rank, IMAGES_AT_ONCE)))
-    chunks = [range(first, min(first + step, positions)) for first in range(0, positions, step)]
+    chunks = chunks_of(features, len(fit) if form is LowRank else channels)
     read = partial(batches, features, pooled=shared)
 
     common = (
@@ -105,6 +109,28 @@ def mahalanobis(
         found = [gaussians.distance(batch).reshape(len(chunk), -1) for batch in read(query, chunk)]
         result[:, chunk.start : chunk.stop] = torch.cat(found, dim=1).T.cpu().numpy()
     return result.reshape(len(query), features.height, features.width)
+
+
+class Kept(nn.Module):
+    """One feature map's Gaussians, kept for images that are yet to come."""
+
+    def __init__(self, positions: int, channels: int) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.empty(positions, 1, channels))
+        self.whitening = nn.Buffer(torch.empty(positions, channels, channels))
+
+    def fit(self, features: FeatureMap, rows: Rows, epsilon: float) -> None:
+        for chunk in chunks_of(features, features.channels):
+            gaussians = FullRank(batches(features, rows, chunk, pooled=False), epsilon)
+            identity = torch.eye(features.channels).to(gaussians.factor)
+            inverse = torch.linalg.solve_triangular(gaussians.factor, identity, upper=False)
+            self.mean[chunk.start : chunk.stop] = gaussians.mean
+            self.whitening[chunk.start : chunk.stop] = inverse.mT
+
+    def forward(self, features: Tensor) -> Tensor:
+        """From (image, height, width, channel) to distances."""
+        whitened = (features.flatten(1, 2).transpose(0, 1) - self.mean) @ self.whitening
+        return whitened.square().sum(2).sqrt().T.reshape(features.shape[:3])
 
 
 def measure(settings: Gaussians, taps: list[Tap], fit: Rows, query: Rows, seed: int) -> Distances:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from functools import cache, reduce
+from operator import add, mul
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -9,6 +11,8 @@ from scipy.ndimage import gaussian_filter1d
 from defectlab.data.images import Size
 from defectlab.methods.anomaly.distances import Distances, Floats
 from defectlab.methods.anomaly.settings import Detector
+
+Ranges = list[tuple[float, float]]  # the least and the greatest distance in each layer
 
 
 @cache
@@ -21,6 +25,22 @@ def stretch(short: int, long: int, smoothing: float) -> Floats:
     return matrix.astype(np.float32)
 
 
+def extremes(images: Iterable[list[Floats]]) -> Ranges:
+    seen = np.array([[(layer.min(), layer.max()) for layer in layers] for layers in images])
+    return list(zip(seen.min(axis=(0, 2)).tolist(), seen.max(axis=(0, 2)).tolist(), strict=True))
+
+
+def fused(settings: Detector, layers: list[Any], ranges: Ranges) -> Any:
+    """Of arrays or tensors."""
+    if settings.scaling != "none":
+        # Floored at zero, or two unusually normal layers would multiply into an alarm.
+        layers = [
+            (layer - low).clip(min=0) / max(high - low, 1e-6)
+            for layer, (low, high) in zip(layers, ranges, strict=True)
+        ]
+    return reduce(mul if settings.fusion == "product" else add, layers)
+
+
 class AnomalyMaps:
     """Maps are made on demand, so only the small layers are held."""
 
@@ -30,7 +50,7 @@ class AnomalyMaps:
         self.settings, self.distances, self.size = settings, distances, size
         # Fitted images lie unusually close to their own fit, so "train" uses the held-out ones.
         scope = {"train": calibration, "test": test}.get(settings.scaling)
-        self.ranges = self.extremes(map(self.upsampled, scope)) if scope else None
+        self.ranges = extremes(map(self.upsampled, scope)) if scope else []
 
     def upsampled(self, image: int) -> list[Floats]:
         return [
@@ -40,25 +60,10 @@ class AnomalyMaps:
             for layer in self.distances.layers
         ]
 
-    @staticmethod
-    def extremes(images: Iterable[list[Floats]]) -> list[tuple[float, float]]:
-        seen = np.array([[(layer.min(), layer.max()) for layer in layers] for layers in images])
-        return list(
-            zip(seen.min(axis=(0, 2)).tolist(), seen.max(axis=(0, 2)).tolist(), strict=True)
-        )
-
     def __getitem__(self, image: int) -> Floats:
         layers = self.upsampled(image)
-        if self.settings.scaling != "none":
-            # Floored at zero, or two unusually normal layers would multiply into an alarm.
-            layers = [
-                np.maximum(layer - low, 0) / max(high - low, 1e-6)
-                for layer, (low, high) in zip(
-                    layers, self.ranges or self.extremes([layers]), strict=True
-                )
-            ]
-        fuse = np.multiply if self.settings.fusion == "product" else np.add
-        return reduce(fuse, layers)
+        ranges = extremes([layers]) if self.settings.scaling == "image" else self.ranges
+        return np.asarray(fused(self.settings, layers, ranges))
 
     def score(self, image: int, anomaly_map: Floats) -> float:
         own = self.distances.scores

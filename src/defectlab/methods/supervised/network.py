@@ -84,13 +84,20 @@ class Dense(Network):
             enlarged = resized((scores + prior).contiguous(), features)
             yield enlarged[..., : images.shape[1], : images.shape[2]]
 
+    def log_odds(self, images: Tensor) -> Tensor:
+        """Of each defect class against the background. Unlike a chance, they never level off."""
+        return next(self.logits(images))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.log_odds(images).sigmoid()
+
 
 class Softmax(Dense):
     """Its maps have a first plane for the background, and learn by cross-entropy."""
 
-    def forward(self, images: Tensor) -> Tensor:
+    def log_odds(self, images: Tensor) -> Tensor:
         logits = next(self.logits(images))
-        return (logits[:, 1:] - logits[:, :1]).sigmoid()
+        return logits[:, 1:] - logits[:, :1]
 
     def loss(self, *batch: Tensor) -> Tensor:
         images, masks = batch

@@ -39,12 +39,9 @@ class UNetwork(Dense):
         taps = self.links(self.encoder, features) if self.links else self.encoder(features)
         return [self.head(self.decoder([features, *taps]))]
 
-    def forward(self, images: Tensor) -> Tensor:
-        return next(self.logits(images)).sigmoid()
-
     def loss(self, *batch: Tensor) -> Tensor:
         images, masks = batch
-        logits, targets = next(self.logits(images)), one_hot(masks, self.classes)
+        logits, targets = self.log_odds(images), one_hot(masks, self.classes)
         if self.settings.loss == "bce":
             return bce(logits, targets)
         return bd_loss(logits, targets, self.settings.defect_weight, self.settings.dice_share)

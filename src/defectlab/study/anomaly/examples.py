@@ -5,7 +5,7 @@ import pandas as pd
 
 from defectlab.data.images import Pixels, resize_image, resize_mask, size_within
 from defectlab.study.anomaly.trial import Trial
-from defectlab.study.examples import spread, stacked, worst
+from defectlab.study.examples import photo_and_truth, spread, stacked, worst
 
 EACH = 4
 MAP_SIDE, PHOTO_SIDE = 176, 352
@@ -30,7 +30,4 @@ def draw(trial: Trial, row: int, photo: bool) -> dict[str, Pixels]:
         "heat": resize_image(heat, size_within(data.size, MAP_SIDE)),
         "flagged": resize_mask((anomaly_map > trial.pixel_threshold).astype(np.uint8), size),
     }
-    if photo:
-        drawn["photo"] = resize_image(data.images[row].squeeze(), size)
-        drawn["truth"] = resize_mask(data.masks[row], size)
-    return drawn
+    return drawn | (photo_and_truth(data, row, size) if photo else {})

@@ -52,12 +52,7 @@ class Trial:
 
     def test(self) -> tuple[pd.DataFrame, Counts]:
         """A line for each test image, and pixel counts for each of their groups in sorted order."""
-        good, defective = Histogram(), Histogram()
-        for _, anomaly_map, mask in self.tested():
-            good.add(anomaly_map[~mask])
-            defective.add(anomaly_map[mask])
-        bins = PixelBins(good, defective)
-
+        bins = PixelBins((anomaly_map, mask) for _, anomaly_map, mask in self.tested())
         images = self.data.split.loc[self.sides.test, ["fold", "id", "group", "label"]]
         groups, group_of = np.unique(images.group, return_inverse=True)
         pixels = np.zeros((len(groups), 3, BINS))

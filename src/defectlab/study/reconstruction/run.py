@@ -15,7 +15,7 @@ from defectlab.evaluation.ranking import Counts
 from defectlab.methods.reconstruction.model import Reconstructor
 from defectlab.storage import RowFile
 from defectlab.study.anomaly.trial import Trial, good_sides
-from defectlab.study.examples import spread, stacked, worst
+from defectlab.study.examples import photo_and_truth, spread, stacked, worst
 from defectlab.study.networks.run import NetworkExperiment
 from defectlab.study.reconstruction.outcome import Outcome
 
@@ -77,9 +77,6 @@ class Experiment(NetworkExperiment[Reconstructor]):
                 "residual": grey(residual),
                 "flagged": resize_mask(flagged.astype(np.uint8), size),
             }
-            if photos:
-                drawn["photo"] = resize_image(data.images[row].squeeze(), size)
-                drawn["truth"] = resize_mask(data.masks[row], size)
-            return drawn
+            return drawn | (photo_and_truth(data, row, size) if photos else {})
 
         return stacked(chosen, draw)

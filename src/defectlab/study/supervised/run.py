@@ -1,18 +1,17 @@
 """Testing a network that learns from masks."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from defectlab.data.images import Pixels, resize_image, resize_mask, size_within
+from defectlab.data.images import Pixels, resize_mask, size_within
 from defectlab.data.splits import GOOD, Round
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.segmentation import image_dice
 from defectlab.methods.supervised.model import Segmenter
 from defectlab.methods.supervised.settings import CLASSIFIERS
-from defectlab.study.examples import spread, stacked
+from defectlab.study.examples import photo_and_truth, spread, stacked
 from defectlab.study.networks.cache import marked
 from defectlab.study.networks.run import NetworkExperiment
 from defectlab.study.supervised.outcome import Outcome
@@ -42,12 +41,12 @@ class Experiment(NetworkExperiment[Segmenter]):
         data, size = self.data, size_within(self.data.size, PHOTO_SIDE)
         defects = images[images.label != GOOD].sort_values(["label", "id"])
         chosen = {"typical": spread(defects, EXAMPLES)}
-        drawers: dict[str, Callable[[int], Pixels]] = {
-            "mask": lambda row: resize_mask(model.predict(data.images[row]), size)
-        }
         if photos:
             worst = defects.sort_values("dice", kind="stable").drop_duplicates("group")
             chosen["worst"] = worst.head(EXAMPLES)
-            drawers["photo"] = lambda row: resize_image(data.images[row].squeeze(), size)
-            drawers["truth"] = lambda row: resize_mask(data.masks[row], size)
-        return stacked(chosen, lambda row: {what: draw(row) for what, draw in drawers.items()})
+
+        def draw(row: int) -> dict[str, Pixels]:
+            drawn = {"mask": resize_mask(model.predict(data.images[row]), size)}
+            return drawn | (photo_and_truth(data, row, size) if photos else {})
+
+        return stacked(chosen, draw)

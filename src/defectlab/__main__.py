@@ -1,0 +1,5 @@
+"""`python -m defectlab` is the `defectlab` command."""
+
+from defectlab.cli import main
+
+main()

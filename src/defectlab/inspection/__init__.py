@@ -1,0 +1,1 @@
+"""Inspecting users' own parts with the study's methods."""

@@ -1,0 +1,179 @@
+"""From a folder of images to a calibrated model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from defectlab.data.layouts import TEST_FOLDERS, TRAINING_FOLDERS, plain, read_layout
+from defectlab.data.survey import Survey, survey
+from defectlab.errors import DefectlabError
+from defectlab.evaluation.pixels import Histogram, Map
+from defectlab.inspection.calibration import held_out_scores, with_threshold
+from defectlab.inspection.crossfit import cross_fit
+from defectlab.inspection.framing import Framing
+from defectlab.inspection.groups import grouped
+from defectlab.inspection.holdout import held_out_side, train_network
+from defectlab.inspection.inspector import Inspector, Where
+from defectlab.inspection.modelfile import Facts
+from defectlab.inspection.needs import check_room
+from defectlab.inspection.options import FALSE_REJECT_RATE, check_options
+from defectlab.inspection.recipes import RECIPES, pick, recipe_named
+from defectlab.inspection.scorers import EVEN_ODDS, changed_settings
+from defectlab.inspection.tiling import write_tiles
+from defectlab.progress import log, progress
+from defectlab.training.memory import keep_freed_memory
+
+FEWEST_GOOD = 6
+FALSE_PIXEL_RATE = 0.001  # of good images' pixels lie above the rim of a region
+DETECTORS = ("anomaly", "reconstruction")
+
+
+def refuse_test_side(folder: Path) -> None:
+    for side in (here := folder.resolve(), here.parent):
+        if plain(side.name) in TEST_FOLDERS and any(
+            plain(other.name) in TRAINING_FOLDERS for other in side.parent.iterdir()
+        ):
+            raise DefectlabError(f"{folder} is the test side of a split. Fit on {side.parent}.")
+
+
+def without_repeats(found: Survey) -> pd.DataFrame:
+    table = found.table
+    firsts = table.groupby("digest").transform("first")
+    if (differing := table.defective != firsts.defective).any():
+        one, other = firsts.name[differing].iloc[0], table.name[differing].iloc[0]
+        log.warning(f"{one} and {other} are the same image with other labels. Both are left out.")
+    return table[~table.digest.isin(table.digest[differing])].drop_duplicates("digest")
+
+
+def teaching(method: str, found: Survey, table: pd.DataFrame) -> pd.DataFrame:
+    """The images that the method can learn from."""
+    family = RECIPES[method].family
+    if family in DETECTORS:
+        if (count := (~table.defective).sum()) < FEWEST_GOOD:
+            raise DefectlabError(
+                f"{method} needs at least {FEWEST_GOOD} different good images, and {found.folder} "
+                f"has {count}. They belong in good/, or in the folder that --good names."
+            )
+        return table[~table.defective]
+    if family == "supervised":
+        if not table.marked.any():
+            raise DefectlabError(f"{method} learns from masks, and {found.folder} has no marks.")
+        return table[table.marked | ~table.defective]
+    if len(mixed := table[table.defective & ~table.label.isin(found.classes)]):
+        raise DefectlabError(
+            f"{method} needs one class an image; {mixed.name.iloc[0]} has {mixed.label.iloc[0]}."
+        )
+    if table.label.nunique() < 2:
+        raise DefectlabError(
+            f"{method} needs two classes, and {found.folder} has only {table.label.iloc[0]}. "
+            "If those images are good, pass --good with their folder's name."
+        )
+    return table
+
+
+def scores_and_rim(maps: Iterable[Map]) -> tuple[list[float], float]:
+    scores, pixels = [], Histogram()
+    for heat in maps:
+        scores.append(float(heat.max()))
+        pixels.add(heat)
+    return scores, pixels.exceeded_by(FALSE_PIXEL_RATE)
+
+
+def chosen(method: str, table: pd.DataFrame) -> str:
+    counts = table.label.value_counts().sort_index()
+    log.info("Found " + ", ".join(f"{count} {label}" for label, count in counts.items()) + ".")
+    if method != "auto":
+        return method
+    defective = table.label[table.defective].value_counts().to_dict()
+    method, why = pick(int((~table.defective).sum()), defective, int(table.marked.sum()))
+    log.info(f"auto picked {method}: {why}.")
+    return method
+
+
+def fit(
+    folder: Where,
+    method: str = "auto",
+    *,
+    false_reject_rate: float = FALSE_REJECT_RATE,
+    roi: Sequence[int] | None = None,
+    smallest: int = 0,
+    scale: float | None = None,
+    good: str | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> Inspector:
+    """Train on a folder, and set the threshold on held-out good images. No test folder is read.
+
+    `roi` is x, y, width and height, and `smallest` an area, all in the frames' pixels. `settings`
+    changes the method's own, by their names in params.yaml.
+    """
+    check_options(false_reject_rate, smallest, roi, scale, seed)
+    if method != "auto":
+        changed_settings(recipe_named(method), settings or {})  # before minutes of reading
+    refuse_test_side(folder := Path(folder))
+    keep_freed_memory()
+    found = survey(folder, read_layout(folder, False, good)).checked()
+    table = without_repeats(found)
+    method = chosen(method, table)
+    recipe, family = RECIPES[method], RECIPES[method].family
+    own = changed_settings(recipe, settings or {})
+    used = teaching(method, found, table)
+    images = [found.images[row] for row in used.index]
+    box = (int(roi[0]), int(roi[1]), int(roi[2]), int(roi[3])) if roi is not None else None
+    framing = Framing.of(found.images, box, scale)
+    tile = "{1}×{0}".format(*framing.tile)
+    log.info(f"Images are judged at {framing.scale:.0%} of their size, in tiles of {tile}.")
+    check_room(recipe, own, framing, images)
+    unit, groups = grouped(images, used.defective)
+    used = used.assign(group=groups.to_numpy())
+    log.info(f"Holding out by {unit}: {used.group.nunique()} groups.")
+
+    learned: dict[str, float | None]
+    with TemporaryDirectory(prefix="defectlab-") as name:
+        scratch = Path(name)
+        tiles = write_tiles(found, used.index.to_numpy(), framing, scratch, family != "anomaly")
+        scorer: Any
+        if family == "anomaly":
+            scorer, maps = cross_fit(own, found, used, framing, tiles, scratch)
+            scores, rim = scores_and_rim(maps)
+            learned = dict(zip(used.digest, scores, strict=True))
+        else:
+            held_out = held_out_side(used)
+            scorer = train_network(family, own, found, held_out, tiles, seed, scratch)
+            learned = dict.fromkeys(used.digest[~held_out])
+            rim = EVEN_ODDS if family == "supervised" else 0.0
+    facts = Facts(
+        method=method,
+        settings=own.model_dump(),
+        seed=seed,
+        classes=[] if family in DETECTORS else found.classes,
+        knows_good=not table.defective.all(),
+        framing=framing,
+        exposure=tiles.exposure,
+        ranges=getattr(scorer, "ranges", []),
+        threshold=rim,
+        pixel_threshold=rim,
+        smallest=smallest,
+        learned=learned,
+    )
+    model = Inspector(facts, scorer)
+    if not facts.knows_good:
+        rule = "a defect is likelier than not" if family == "supervised" else "it can be judged"
+        log.warning(
+            f"There are no good images, so no false-reject rate is set: an image is defective if "
+            f"{rule}. If a folder holds good parts, name it with --good."
+        )
+        return model
+    if family == "reconstruction":
+        paths = [found.images[row].entry.path for row in used.index[held_out]]
+        heats = (model.inspect(path).heat for path in progress(paths[:100], "outlining"))
+        model = model.changed(pixel_threshold=scores_and_rim(h for h in heats if h is not None)[1])
+    held = held_out_scores(model, [found.images[row] for row in table.index])
+    calibrated = with_threshold(
+        model, held.set_axis(table.index), table.defective, false_reject_rate
+    )
+    log.info(calibrated)
+    return calibrated.model

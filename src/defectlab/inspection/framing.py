@@ -1,0 +1,176 @@
+"""From a camera's frame to the tiles that a method sees, and from their maps back.
+
+One size of pixel holds throughout: a frame larger than those of the fit is tiled, not shrunk.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise, product
+from typing import Annotated, Self, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
+
+from defectlab.data.frames import Frame, white_for
+from defectlab.data.images import Pixels, Size
+from defectlab.data.survey import Seen
+from defectlab.errors import BadImage, DefectlabError
+from defectlab.methods.device import device
+from defectlab.methods.layers import LUMA, windows
+from defectlab.schema import Schema
+
+WHOLE_AREA, WHOLE_SIDE = 2**19, 1024  # up to which a frame is one tile
+TILE, SMALLEST_TILE, OVERLAP = 512, 64, 64
+HALVED_FROM = 480  # the shorter side; a narrow strip has no pixels to spare
+
+Box = tuple[int, int, int, int]  # x, y, width, height
+Side = Annotated[int, Field(ge=1)]
+Values = TypeVar("Values", Tensor, Frame)
+
+
+def check_holds(size: tuple[int, ...], roi: Box | None) -> None:
+    if roi and (roi[0] + roi[2] > size[1] or roi[1] + roi[3] > size[0]):
+        raise BadImage(f"its {size[1]}×{size[0]} pixels do not hold the region of interest {roi}")
+
+
+def grey_window(images: list[Seen]) -> tuple[int, tuple[float, float]]:
+    """The camera's full scale, and the values that are shown as 0 and 255."""
+    deep = [seen for seen in images if seen.deep]
+    white = white_for(max((seen.highest for seen in deep), default=0))
+    if len(deep) == len(images):
+        low, high = min(s.span[0] for s in deep), max(s.span[1] for s in deep)
+        if 0 < 4 * (high - low) < white:  # a narrow band would be crushed into a few grey levels
+            margin = (high - low) / 2
+            return white, (max(0.0, low - margin), high + margin)
+    return white, (0.0, float(white))
+
+
+def stretched_range(sides: list[int], tile: int, scale: float) -> tuple[int, int]:
+    """Frames of these lengths are resized to one tile, so that their edges line up."""
+    if min(sides) == max(sides):
+        return sides[0], sides[0]
+    longest = max(2 * tile, round(1.1 * tile / scale))
+    return max(round(0.9 * min(sides)), round(tile / scale / 4)), min(
+        round(1.1 * max(sides)), longest
+    )
+
+
+class Framing(Schema):
+    roi: Box | None
+    size: tuple[Side, Side]  # of a typical frame, as height and width
+    channels: Annotated[int, Field(ge=1, le=3)]
+    deep: bool
+    white: int
+    window: tuple[float, float]
+    scale: float = Field(gt=0, le=1)
+    tile: tuple[Side, Side]
+    stretched: tuple[tuple[int, int], tuple[int, int]]
+
+    @classmethod
+    def of(cls, images: list[Seen], roi: Box | None, scale: float | None) -> Self:
+        for seen in images:
+            try:
+                check_holds(seen.size, roi)
+            except BadImage as error:
+                raise DefectlabError(f"{seen.entry.name}: {error}.") from None
+        sizes = [(roi[3], roi[2]) if roi else seen.size for seen in images]
+        typical = np.quantile(sizes, 0.5, axis=0, method="lower")
+        if scale is None:
+            scale = 0.5 if typical.prod() > WHOLE_AREA and typical.min() >= HALVED_FROM else 1.0
+        work = (typical * scale).round()
+        whole = work.prod() <= WHOLE_AREA and work.max() <= WHOLE_SIDE
+        tile = work.clip(SMALLEST_TILE, None if whole else TILE).astype(int).tolist()
+        ranges = [
+            stretched_range(list(sides), length, scale) if side <= length else (0, 0)
+            for sides, length, side in zip(zip(*sizes, strict=True), tile, work, strict=True)
+        ]
+        white, window = grey_window(images)
+        height, width = np.quantile([s.size for s in images], 0.5, axis=0, method="lower").tolist()
+        return cls(
+            roi=roi,
+            size=(height, width),
+            channels=max(seen.channels for seen in images),
+            deep=any(seen.deep for seen in images),
+            white=white,
+            window=window,
+            scale=float(scale),
+            tile=(tile[0], tile[1]),
+            stretched=(ranges[0], ranges[1]),
+        )
+
+    def inside(self, size: tuple[int, ...]) -> Size:
+        """The size of what is judged of a frame."""
+        check_holds(size, self.roi)
+        return (self.roi[3], self.roi[2]) if self.roi else (size[0], size[1])
+
+    @property
+    def cut(self) -> tuple[slice, slice]:
+        if not self.roi:
+            return slice(None), slice(None)
+        x, y, width, height = self.roi
+        return slice(y, y + height), slice(x, x + width)
+
+    def working_size(self, size: tuple[int, ...]) -> Size:
+        height, width = (
+            tile if low <= side <= high else max(1, round(side * self.scale))
+            for side, tile, (low, high) in zip(
+                self.inside(size), self.tile, self.stretched, strict=True
+            )
+        )
+        return height, width
+
+    def grey_levels(self, values: Values, deep: bool) -> Values:
+        """A file of the other depth than the fit's is taken to fill its own."""
+        full = (self.white if self.deep else 65535) if deep else 255
+        low, high = self.window
+        return (values * (self.white / full) - low) * (255 / (high - low))
+
+    def scaled(self, pixels: Tensor, size: Size, deep: bool) -> Tensor:
+        """From the region of interest to grey levels at the working size. Nothing is clipped."""
+        planes = pixels.float().permute(2, 0, 1)[None]
+        planes = functional.interpolate(planes, size, mode="bilinear", antialias=True)
+        levels = planes[0].permute(1, 2, 0)
+        if levels.shape[2] > self.channels:
+            levels = (levels * levels.new_tensor(LUMA)).sum(2, keepdim=True)
+        return self.grey_levels(levels, deep).expand(-1, -1, self.channels)
+
+    def levels(self, frame: Frame) -> Tensor:
+        size = self.working_size(frame.shape)
+        pixels = torch.from_numpy(frame[self.cut].astype(np.float32)).to(device())
+        return self.scaled(pixels, size, frame.itemsize > 1)
+
+    def working_mask(self, mask: Pixels) -> Tensor:
+        """A pixel is marked if any that it covers is, so that no thin crack is lost."""
+        marks = torch.from_numpy(mask[self.cut].astype(np.float32))[None]
+        return functional.adaptive_max_pool2d(marks, self.working_size(mask.shape))[0].byte()
+
+    def spans(self, size: tuple[int, ...]) -> list[list[slice]]:
+        """The tiles' places down and across a working size."""
+        pairs = zip(size, self.tile, strict=False)
+        return [windows(side, tile, min(OVERLAP, tile // 4)) for side, tile in pairs]
+
+    def tile_count(self, size: Size) -> int:
+        down, across = self.spans(self.working_size(size))
+        return len(down) * len(across)
+
+    def tiles(self, levels: Tensor) -> list[Tensor]:
+        """A frame smaller than a tile is mirrored to fill it."""
+        for axis, tile in enumerate(self.tile):
+            if (side := levels.shape[axis]) < tile:
+                mirrored = np.pad(np.arange(side), (0, tile - side), "symmetric")
+                levels = levels.index_select(axis, torch.from_numpy(mirrored).to(levels.device))
+        return [levels[rows, columns] for rows, columns in product(*self.spans(levels.shape))]
+
+    def joined(self, maps: Sequence[Tensor], size: tuple[int, ...]) -> Tensor:
+        """Each pixel comes from the tile in which it lies farthest from the rim."""
+        kept = []
+        for side, spans in zip(size, self.spans(size), strict=False):
+            edges = [0, *((one.stop + after.start) // 2 for one, after in pairwise(spans)), side]
+            bounds = zip(spans, pairwise(edges), strict=True)
+            kept.append([slice(a - span.start, b - span.start) for span, (a, b) in bounds])
+        tiles = iter(maps)
+        return torch.cat(
+            [torch.cat([next(tiles)[rows, columns] for columns in kept[1]], 1) for rows in kept[0]]
+        )

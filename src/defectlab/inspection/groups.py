@@ -1,0 +1,42 @@
+"""Which of a user's images must be held out together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from defectlab.data.duplicates import first_copies, merged
+from defectlab.data.survey import Seen
+
+LARGEST = 2 / 3  # of the images in one group; beyond that, too few are left when it is held out
+MOST_COMPARED = 4000  # images at a time when seeking copies, which keeps that search linear
+
+
+def copies(images: list[Seen]) -> list[tuple[int, int]]:
+    """Pairs of rows. Among very many images, only those near in name are compared."""
+    pairs: list[tuple[int, int]] = []
+    for start in range(0, len(images), MOST_COMPARED):
+        thumbnails = np.stack([seen.thumbnail for seen in images[start : start + MOST_COMPARED]])
+        pairs += enumerate(start + first_copies(thumbnails), start)
+    return pairs
+
+
+def groupings(images: list[Seen]) -> Iterator[tuple[str, pd.Series]]:
+    """From the strictest on."""
+    firsts: dict[str, int] = {}
+    repeats = [(row, firsts.setdefault(seen.digest, row)) for row, seen in enumerate(images)]
+    alike = repeats + copies(images)
+    for depth in [*range(1, 1 + max(len(seen.entry.part) for seen in images)), 0]:
+        names = pd.Series(["/".join(s.entry.part[:depth]) or s.digest for s in images])
+        yield "subfolder" if depth else "image and its look-alikes", merged(names, alike)
+        # Well-aligned parts all look like copies of each other.
+        yield "subfolder" if depth else "image", merged(names, repeats)
+
+
+def grouped(images: list[Seen], defective: pd.Series) -> tuple[str, pd.Series]:
+    """What makes a group, and each image's: the strictest way that leaves enough to learn from."""
+    judged = ~defective if (~defective).any() else defective
+    for unit, groups in groupings(images):  # noqa: B007 (the last one is returned)
+        if groups[judged.to_numpy()].value_counts(normalize=True).max() <= LARGEST:
+            break
+    return unit, groups

@@ -1,0 +1,96 @@
+"""The methods that `fit` offers, and which of them suits a folder.
+
+Their settings are those of params.yaml under the cpu profile, which an installed package does not
+have. A test holds the two together.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from defectlab.errors import DefectlabError
+
+Family = Literal["anomaly", "reconstruction", "supervised", "classification"]
+
+FEWEST_MARKED = 10  # defects, for `auto` to pick a segmenter
+FEWEST_OF_A_CLASS, FEWEST_DEFECTIVE = 10, 100  # for it to pick a classifier: of several, or of one
+
+
+@dataclass(frozen=True)
+class Recipe:
+    family: Family
+    variant: str  # in params.yaml
+    settings: Mapping[str, Any]
+    training_bytes: int = 0  # for each pixel of a batch
+
+
+GAUSSIANS = {
+    "method": "gaussians", "backbone": "efficientnet_b4", "strides": [8, 16, 32], "pooling": 1,
+    "epsilon": 0.01, "shared": False, "fraction": 1.0, "scaling": "train", "fusion": "product",
+    "smoothing": 0.0,
+}  # fmt: skip
+POOLED = GAUSSIANS | {"pooling": 3, "strides": [16, 32], "scaling": "none", "fusion": "sum"}
+NETWORK = {
+    "data": "home", "seeds": 1, "encoder_rate": 1.0, "decay": "cosine", "checks": 10,
+    "precision": "mixed", "width": 16,
+}  # fmt: skip
+PGA_NET = NETWORK | {
+    "method": "pga-net", "steps": 900, "batch": 8, "crop": [96, 96], "focus": 0.33, "rate": 0.003,
+    "encoder_rate": 0.03, "encoder": "vgg16", "pretrained": True, "fusion": "pyramid",
+    "shrink": "conv", "attention": True, "refinement": True, "deep_supervision": True,
+    "combine": "conv", "output": "fused", "augmentation": "flips", "threshold": 0.5,
+}  # fmt: skip
+RES_UNET = NETWORK | {
+    "method": "res-unet", "steps": 1500, "batch": 8, "crop": [128, 128], "focus": 0.33,
+    "rate": 0.002, "width": 8, "encoder": "resnet18", "pretrained": True, "links": "add",
+    "decoder_norm": True, "augmentation": "full", "loss": "bd", "defect_weight": 2.0,
+    "dice_share": 0.5, "threshold": 0.5,
+}  # fmt: skip
+LR_CAE = NETWORK | {
+    "method": "lr-cae", "steps": 2000, "batch": 16, "patch": 64, "colour": False, "rate": 0.0001,
+    "decay": "none", "checks": 500, "depth": 3, "code": 64, "skips": True, "dropout": 0.1,
+    "noise": 2.0, "denoising": False, "switch": 0.82, "stop": 0.85, "penalty": 1e-7, "rim": 8,
+    "window": 63, "overlap": 0.1,
+}  # fmt: skip
+CLASSIFIER = NETWORK | {
+    "steps": 1500, "batch": 20, "momentum": 0.9, "weight_decay": 0.0002, "augmentation": "flips",
+}  # fmt: skip
+PARALLEL_SE = CLASSIFIER | {
+    "method": "parallel-se", "optimizer": "sgd", "rate": 0.05, "stem_stride": 2,
+    "kernels": [1, 3, 5], "se": True, "ratio": 16, "asymmetric": True,
+}  # fmt: skip
+MOBILENET = CLASSIFIER | {
+    "method": "pretrained", "backbone": "mobilenet_v3_small", "optimizer": "adam", "rate": 0.001,
+    "precision": "full", "steps": 500,
+}  # fmt: skip
+
+RECIPES = {
+    "pooled-gaussians": Recipe("anomaly", "gaussians/pooled", POOLED),
+    "gaussians": Recipe("anomaly", "gaussians/main", GAUSSIANS),
+    "lr-cae": Recipe("reconstruction", "lr-cae/main", LR_CAE, 2000),
+    "res-unet": Recipe("supervised", "res-unet/main", RES_UNET, 4000),
+    "pga-net": Recipe("supervised", "pga-net/main", PGA_NET, 10000),
+    "parallel-se": Recipe("classification", "parallel-se/main", PARALLEL_SE, 600),
+    "mobilenet": Recipe("classification", "parallel-se/mobilenet", MOBILENET, 600),
+}
+# They shape an experiment, not a model.
+STUDY_ONLY = {"data", "fraction", "method", "overlap", "seeds", "shared", "threshold"}
+
+
+def recipe_named(method: str) -> Recipe:
+    if method not in RECIPES:
+        raise DefectlabError(f"Unknown method {method!r}; allowed: auto, {', '.join(RECIPES)}.")
+    return RECIPES[method]
+
+
+def pick(good: int, defective: Mapping[str, int], marked: int) -> tuple[str, str]:
+    """From the counts of images, the method and the reason for it."""
+    if marked >= FEWEST_MARKED or (marked and not good):
+        return "res-unet", f"{marked} images have marked defects"
+    several = sum(count >= FEWEST_OF_A_CLASS for count in defective.values()) > 1
+    if not good or several or sum(defective.values()) >= FEWEST_DEFECTIVE:
+        return "mobilenet", "the images have classes, and too few masks to learn from"
+    if defective:
+        few = sum(defective.values())
+        return "pooled-gaussians", f"{few} defective images are too few to learn from"
+    return "pooled-gaussians", "all images are good"

@@ -1,0 +1,129 @@
+"""Each family of methods in one form: from tiles to a map of scores and a map of classes.
+
+Scores rise with the evidence of a defect, are never negative, and have no ceiling.
+"""
+
+from collections.abc import Mapping
+from math import ceil, log
+from pkgutil import resolve_name
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+from torch import Tensor, nn
+from torch.nn import functional
+
+from defectlab.data.images import Size
+from defectlab.errors import DefectlabError
+from defectlab.inspection.recipes import STUDY_ONLY, Family, Recipe
+from defectlab.methods.anomaly.backbones import Backbone
+from defectlab.methods.anomaly.gaussians import Kept
+from defectlab.methods.anomaly.maps import Ranges, fused, stretch
+from defectlab.methods.anomaly.settings import TAPS, Gaussians
+from defectlab.schema import describe
+
+# Named, not imported: a model loads only the libraries of its own family.
+MODELS = {
+    "reconstruction": "defectlab.methods.reconstruction.model:Reconstructor",
+    "supervised": "defectlab.methods.supervised.model:Segmenter",
+    "classification": "defectlab.methods.classification.model:ImageClassifier",
+}
+EVEN_ODDS = log(2)  # the score of a pixel that is as likely defective as not
+
+Maps = tuple[Tensor, Tensor]  # each (tile, height, width); a class is 1 or more
+
+
+def one_class(heat: Tensor) -> Maps:
+    return heat, torch.ones_like(heat, dtype=torch.uint8)
+
+
+def grid(tile: Size, stride: int) -> Size:
+    return ceil(tile[0] / stride), ceil(tile[1] / stride)
+
+
+class Detecting(nn.Module):
+    def __init__(self, settings: Gaussians, tile: Size, ranges: Ranges, weights: bool) -> None:
+        super().__init__()
+        self.settings, self.tile, self.ranges = settings, tile, ranges
+        self.backbone = Backbone(settings.backbone, settings.pooling, weights)
+        grids = {stride: grid(tile, stride) for stride in settings.strides}
+        channels = TAPS[settings.backbone]
+        self.gaussians = nn.ModuleList(Kept(h * w, channels[s]) for s, (h, w) in grids.items())
+
+    def enlarged(self, layers: list[Tensor]) -> list[Tensor]:
+        def along(layer: Tensor, axis: int) -> Tensor:
+            matrix = stretch(layer.shape[axis - 2], self.tile[axis], self.settings.smoothing)
+            return torch.from_numpy(matrix).to(layer.device)
+
+        return [along(layer, 0) @ layer @ along(layer, 1).T for layer in layers]
+
+    def heat(self, layers: list[Tensor]) -> Tensor:
+        heat: Tensor = fused(self.settings, self.enlarged(layers), self.ranges)
+        return heat
+
+    def forward(self, tiles: Tensor) -> Maps:
+        taps = self.backbone(tiles)
+        pairs = zip(self.gaussians, self.settings.strides, strict=True)
+        return one_class(self.heat([gaussians(taps[stride]) for gaussians, stride in pairs]))
+
+
+class Learned(nn.Module):
+    def __init__(self, network: Any, knows_good: bool) -> None:
+        super().__init__()
+        self.network, self.knows_good = network, knows_good
+
+
+class Redrawing(Learned):
+    def forward(self, tiles: Tensor) -> Maps:
+        return one_class(self.network(tiles)[:, 0])
+
+
+class Segmenting(Learned):
+    def forward(self, tiles: Tensor) -> Maps:
+        odds, plane = self.network.log_odds(tiles).max(dim=1)
+        return functional.softplus(odds), (plane + 1).byte()
+
+
+class Classifying(Learned):
+    """A tile's score is spread over it by its class's activation map, and peaks where that does."""
+
+    def forward(self, tiles: Tensor) -> Maps:
+        maps = self.network.activations(tiles)
+        logits = maps.mean((2, 3))
+        likeliest = logits[:, 1:].argmax(dim=1)[:, None, None]
+        if self.knows_good:
+            score = functional.softplus(logits[:, 1:].logsumexp(dim=1) - logits[:, 0])
+        else:
+            score = logits[:, 1:].softmax(dim=1).amax(dim=1)
+        own = (maps[:, 1:] - maps[:, :1]).take_along_dim(likeliest[:, None], dim=1)
+        own = functional.interpolate(own, tiles.shape[1:3], mode="bilinear")[:, 0]
+        own = own - own.amin((1, 2), keepdim=True) + 1e-6
+        heat = score[:, None, None] * (own / own.amax((1, 2), keepdim=True))
+        return heat, (likeliest + 1).byte().expand_as(heat)
+
+
+LEARNED = {"reconstruction": Redrawing, "supervised": Segmenting, "classification": Classifying}
+
+
+def model_kind(family: Family) -> Any:
+    return resolve_name(MODELS[family])
+
+
+def settings_of(family: Family, values: Mapping[str, Any]) -> Any:
+    kind = Gaussians if family == "anomaly" else model_kind(family).kinds[values["method"]]
+    return kind.model_validate(values)
+
+
+def changed_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Any:
+    allowed = sorted(set(recipe.settings) - STUDY_ONLY)
+    for key in set(changes) - set(allowed):
+        raise DefectlabError(f"Unknown setting {key!r}; allowed here: {', '.join(allowed)}.")
+    try:
+        settings = settings_of(recipe.family, {**recipe.settings, **changes})
+    except ValidationError as error:
+        raise DefectlabError(f"Bad setting: {'; '.join(describe(error))}.") from None
+    if recipe.family == "anomaly" and settings.scaling not in ("train", "none"):
+        raise DefectlabError("Bad setting: scaling must be train or none for a model of your own.")
+    if recipe.family == "anomaly" and settings.backbone == "squeezenet":
+        raise DefectlabError("Bad setting: squeezenet is for the study only.")
+    return settings
