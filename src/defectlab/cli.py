@@ -232,4 +232,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files go
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it remarks on each head that we cut off
     sys.exit(run(sys.argv[1:]))

@@ -58,4 +58,4 @@ def check_room(recipe: Recipe, settings: Any, framing: Framing, images: list[See
             f"This fit needs about {disk / GB:.1f} GB in {folder}, and {free / GB:.1f} GB are "
             "free. Set TMPDIR to a folder with more room."
         )
-    log.info(f"It needs about {memory / GB:.1f} GB of memory and {disk / GB:.1f} GB of disk.")
+    log.info(f"It needs about {memory / GB:.1f} GB of memory and {disk / 1e6:,.0f} MB of disk.")
