@@ -1,15 +1,26 @@
-# check → fetch → prepare → inputs → train and measure → chapter and tables; see docs/architecture.md.
+# folder → check → fetch → prepare → inputs → train and measure → chapter and tables; see docs/architecture.md.
 # `profile` is a matrix of one, which puts it into every stage's name. dvc.lock thus keeps the
 # profiles side by side.
 vars:
   - roles: [commutator, tile, magnet, steel, road, solar, strip, texture]
 
 stages:
+  folder:
+    foreach: ${folders}
+    do:
+      cmd: python -m defectlab.study folder ${key}
+      deps:
+        - ${item}
+        - src/defectlab/data
+      outs:
+        - data/folders/${key}.json: {cache: false}
+
   check:
     matrix: &profile
       profile: ["${profile}"]
     cmd: python -m defectlab.study check --profile ${item.profile}
     deps:
+      - data/folders
       - params.yaml
     outs:
       # Always the same bytes: it puts this stage first and makes no other stale.
@@ -21,8 +32,10 @@ stages:
       role: ${roles}
     cmd: python -m defectlab.study fetch ${item.role} --profile ${item.profile}
     deps:
+      - data/folders
       - data/params.ok
       - src/defectlab/data/fetch.py
+      - src/defectlab/data/folders.py
       - src/defectlab/data/sets
       - src/defectlab/data/surfaces.py
     params:

@@ -2,6 +2,9 @@
 
 profile: quick # quick, cpu or paper
 
+# Folders of your own, as `name: path`. A role's `set` can then be that name.
+folders: {}
+
 # Papers ask for data by role. A profile casts a data set in each role, or null to leave it out.
 profiles:
   quick:
@@ -135,7 +138,7 @@ gaussians:
 
     sum: {fusion: sum}
     shared-gaussian: {shared: true}
-    pooled: {pooling: 3, strides: [16, 32], scaling: none, fusion: sum} # `fit` calls it pooled-gaussians
+    pooled: {pooling: 3, strides: [16, 32], scaling: none, fusion: sum}
 
     spade: {method: spade, backbone: wide_resnet50, neighbours: 50, gallery: 5,
       fusion: sum, scaling: none, smoothing: 4.0}

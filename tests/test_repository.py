@@ -17,7 +17,7 @@ from defectlab.study.profiles import Roles
 from scratch import ROOT
 
 PIPELINE = YAML(typ="safe").load(ROOT / "dvc.yaml")
-LAYERS = {"data": 1, "evaluation": 2, "training": 2, "methods": 3, "study": 4}
+LAYERS = {"data": 1, "evaluation": 2, "training": 2, "methods": 3, "study": 4, "inspection": 4}
 # These cannot change a run's numbers, or reach them only through parameters and the split.
 NOT_IN_TRAINING = (
     "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "

@@ -16,7 +16,6 @@ from defectlab.errors import BadImage
 
 MOST_PIXELS = 2**28  # 16,384 lines of a 16k line-scan camera
 FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
-DEPTHS = (8, 10, 12, 14, 16)
 
 # (height, width, 1 or 3), in uint8 or uint16. A colour file whose channels are equal is grey.
 Frame = NDArray[Any]
@@ -104,8 +103,3 @@ def read_frame(path: Path) -> Frame:
 def frame_digest(frame: Frame) -> str:
     """The same for the same pixels, whatever the file's name or format."""
     return sha256(frame.data).hexdigest()[:16]
-
-
-def white_for(highest: int) -> int:
-    """The full scale of the shallowest common camera that can give this value."""
-    return next(white for bits in DEPTHS if highest <= (white := (1 << bits) - 1))

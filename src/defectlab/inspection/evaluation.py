@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from defectlab.data.groups import grouped
 from defectlab.data.layouts import plain, read_layout
 from defectlab.data.splits import GOOD
 from defectlab.data.survey import Fault, Survey, survey
@@ -18,7 +19,6 @@ from defectlab.evaluation.classification import class_metrics
 from defectlab.evaluation.intervals import Estimate, Floats, binomial_interval, image_weights
 from defectlab.evaluation.pixels import Map, Mask, PixelBins, false_regions
 from defectlab.evaluation.segmentation import confusion, mask_metrics
-from defectlab.inspection.groups import grouped
 from defectlab.inspection.inspector import Inspector, Where
 from defectlab.progress import log, progress
 
@@ -150,7 +150,7 @@ def evaluate(model: Inspector, folder: Where, *, good: str | None = None) -> Eva
                 f"{folder} has no image that is new to the model and can be judged."
             )
         images = pd.DataFrame(lines).set_index("row").join(found.table)
-        groups = grouped([found.images[row] for row in images.index], images.defective)[1]
+        groups = grouped([found.images[row] for row in images.index], images.defective).groups
         images["group"] = groups.to_numpy()
         draws, sizes = measured(model, found, images, numbers, Path(name))
     metrics = {k: interval(own, sizes.get(k)) for k, own in draws.items() if np.isfinite(own[0])}

@@ -38,7 +38,7 @@ class Graph(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         facts, framing = self.facts, self.facts.framing
         inside = image.float()[framing.cut]
-        levels = framing.scaled(inside, self.working, framing.deep)
+        levels = framing.scaled(inside, self.working, framing.depth.deep)
         found = self.scorer(torch.stack(framing.tiles(levels)))
         heat, kinds = (framing.joined(own.unbind(), self.working) for own in found)
         sides = torch.stack([torch.full((), side, dtype=torch.int64) for side in inside.shape[:2]])
@@ -66,7 +66,7 @@ def export(
             f"Frames of {width}×{height} take {tiles} tiles, and a graph holds up to {MOST_TILES}. "
             "Export for a smaller --size, and pass such frames in pieces."
         )
-    kind = torch.uint16 if framing.deep else torch.uint8
+    kind = torch.uint16 if framing.depth.deep else torch.uint8
     example = torch.zeros(height, width, framing.channels, dtype=kind)
     for chatty in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
@@ -87,7 +87,7 @@ def export(
             node.metadata_props.clear()
         program.model.graph.metadata_props.clear()
         about = facts.model_dump(include={"method", "threshold", "classes", "smallest"})
-        about |= {"model": model.hash, "roi": framing.roi, "white": framing.white}
+        about |= {"model": model.hash, "roi": framing.roi, "white": framing.depth.white}
         about |= dict(zip(("heights", "widths"), graph.sides, strict=True))
         program.model.metadata_props["defectlab"] = json.dumps(about)
         program.save(scratch, external_data=False)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from defectlab.data.groups import grouped
 from defectlab.data.layouts import TEST_FOLDERS, TRAINING_FOLDERS, plain, read_layout
 from defectlab.data.survey import Survey, survey
 from defectlab.errors import DefectlabError
@@ -14,7 +15,6 @@ from defectlab.evaluation.pixels import Histogram, Map
 from defectlab.inspection.calibration import held_out_scores, with_threshold
 from defectlab.inspection.crossfit import cross_fit
 from defectlab.inspection.framing import Framing
-from defectlab.inspection.groups import grouped
 from defectlab.inspection.holdout import held_out_side, train_network
 from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.modelfile import Facts
@@ -127,9 +127,9 @@ def fit(
     tile = "{1}×{0}".format(*framing.tile)
     log.info(f"Images are judged at {framing.scale:.0%} of their size, in tiles of {tile}.")
     check_room(recipe, own, framing, images)
-    unit, groups = grouped(images, used.defective)
-    used = used.assign(group=groups.to_numpy())
-    log.info(f"Holding out by {unit}: {used.group.nunique()} groups.")
+    grouping = grouped(images, used.defective)
+    used = used.assign(group=grouping.groups.to_numpy())
+    log.info(f"Holding out {grouping}.")
 
     learned: dict[str, float | None]
     with TemporaryDirectory(prefix="defectlab-") as name:

@@ -5,7 +5,7 @@ One size of pixel holds throughout: a frame larger than those of the fit is tile
 
 from collections.abc import Sequence
 from itertools import pairwise, product
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 import numpy as np
 import torch
@@ -13,7 +13,8 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
-from defectlab.data.frames import Frame, white_for
+from defectlab.data.depth import Depth
+from defectlab.data.frames import Frame
 from defectlab.data.images import Pixels, Size
 from defectlab.data.survey import Seen
 from defectlab.errors import BadImage, DefectlabError
@@ -27,24 +28,11 @@ HALVED_FROM = 480  # the shorter side; a narrow strip has no pixels to spare
 
 Box = tuple[int, int, int, int]  # x, y, width, height
 Side = Annotated[int, Field(ge=1)]
-Values = TypeVar("Values", Tensor, Frame)
 
 
 def check_holds(size: tuple[int, ...], roi: Box | None) -> None:
     if roi and (roi[0] + roi[2] > size[1] or roi[1] + roi[3] > size[0]):
         raise BadImage(f"its {size[1]}×{size[0]} pixels do not hold the region of interest {roi}")
-
-
-def grey_window(images: list[Seen]) -> tuple[int, tuple[float, float]]:
-    """The camera's full scale, and the values that are shown as 0 and 255."""
-    deep = [seen for seen in images if seen.deep]
-    white = white_for(max((seen.highest for seen in deep), default=0))
-    if len(deep) == len(images):
-        low, high = min(s.span[0] for s in deep), max(s.span[1] for s in deep)
-        if 0 < 4 * (high - low) < white:  # a narrow band would be crushed into a few grey levels
-            margin = (high - low) / 2
-            return white, (max(0.0, low - margin), high + margin)
-    return white, (0.0, float(white))
 
 
 def stretched_range(sides: list[int], tile: int, scale: float) -> tuple[int, int]:
@@ -61,9 +49,7 @@ class Framing(Schema):
     roi: Box | None
     size: tuple[Side, Side]  # of a typical frame, as height and width
     channels: Annotated[int, Field(ge=1, le=3)]
-    deep: bool
-    white: int
-    window: tuple[float, float]
+    depth: Depth
     scale: float = Field(gt=0, le=1)
     tile: tuple[Side, Side]
     stretched: tuple[tuple[int, int], tuple[int, int]]
@@ -86,15 +72,12 @@ class Framing(Schema):
             stretched_range(list(sides), length, scale) if side <= length else (0, 0)
             for sides, length, side in zip(zip(*sizes, strict=True), tile, work, strict=True)
         ]
-        white, window = grey_window(images)
         height, width = np.quantile([s.size for s in images], 0.5, axis=0, method="lower").tolist()
         return cls(
             roi=roi,
             size=(height, width),
             channels=max(seen.channels for seen in images),
-            deep=any(seen.deep for seen in images),
-            white=white,
-            window=window,
+            depth=Depth.of(images),
             scale=float(scale),
             tile=(tile[0], tile[1]),
             stretched=(ranges[0], ranges[1]),
@@ -121,12 +104,6 @@ class Framing(Schema):
         )
         return height, width
 
-    def grey_levels(self, values: Values, deep: bool) -> Values:
-        """A file of the other depth than the fit's is taken to fill its own."""
-        full = (self.white if self.deep else 65535) if deep else 255
-        low, high = self.window
-        return (values * (self.white / full) - low) * (255 / (high - low))
-
     def scaled(self, pixels: Tensor, size: Size, deep: bool) -> Tensor:
         """From the region of interest to grey levels at the working size. Nothing is clipped."""
         planes = pixels.float().permute(2, 0, 1)[None]
@@ -134,7 +111,7 @@ class Framing(Schema):
         levels = planes[0].permute(1, 2, 0)
         if levels.shape[2] > self.channels:
             levels = (levels * levels.new_tensor(LUMA)).sum(2, keepdim=True)
-        return self.grey_levels(levels, deep).expand(-1, -1, self.channels)
+        return self.depth.grey_levels(levels, deep).expand(-1, -1, self.channels)
 
     def levels(self, frame: Frame) -> Tensor:
         size = self.working_size(frame.shape)

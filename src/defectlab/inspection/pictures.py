@@ -29,7 +29,7 @@ def photo(frame: Frame, framing: Framing, longest: int) -> Image.Image:
     step = max(1, min(max(frame.shape[:2]) // (3 * longest), min(frame.shape[:2])))
     sparse = frame[::step, ::step]
     if frame.itemsize > 1:
-        sparse = framing.grey_levels(sparse.astype(np.float32), deep=True).clip(0, 255)
+        sparse = framing.depth.grey_levels(sparse.astype(np.float32), deep=True).clip(0, 255)
     pixels = sparse.astype(np.uint8)
     size = size_within(frame.shape, longest)
     return Image.fromarray(resize_image(pixels if frame.shape[2] > 1 else pixels[..., 0], size))

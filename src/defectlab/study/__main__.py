@@ -2,9 +2,12 @@
 
 import argparse
 import sys
+from pathlib import Path
 
+from defectlab.data.folders import describe
 from defectlab.errors import DefectlabError
 from defectlab.study.project import Project
+from defectlab.study.settings import own_folders
 
 
 def check(project: Project, _: argparse.Namespace) -> None:
@@ -85,13 +88,16 @@ COMMANDS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m defectlab.study", description="One DVC stage.")
-    parser.add_argument("command", choices=COMMANDS)
-    parser.add_argument("name", nargs="?", default="", help="a role, a paper or a notebook")
+    parser.add_argument("command", choices=["folder", *COMMANDS])
+    parser.add_argument("name", nargs="?", default="", help="a folder, role, paper or notebook")
     parser.add_argument("--profile", help="default: the one in params.yaml")
     parser.add_argument("--variant")
     given = parser.parse_args()
     try:
-        COMMANDS[given.command](Project(given.profile), given)
+        if given.command == "folder":  # there is no project until its folders have been read
+            describe(*own_folders(Path("params.yaml"))[given.name])
+        else:
+            COMMANDS[given.command](Project(given.profile), given)
     except DefectlabError as error:
         sys.exit(f"\n{error}\n")
 

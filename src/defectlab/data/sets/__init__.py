@@ -13,7 +13,7 @@ from defectlab.data.sets import (
     severstal,
 )
 
-SOURCES = {
+PUBLIC = {
     source.name: source
     for source in (
         crack_forest.SOURCE,
@@ -32,3 +32,4 @@ SOURCES = {
         severstal.SAMPLE,
     )
 }
+SOURCES = dict(PUBLIC)  # and the folders that params.yaml names, once it has been read

@@ -1,6 +1,7 @@
 """Which of a user's images must be held out together."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,18 @@ LARGEST = 2 / 3  # of the images in one group; beyond that, too few are left whe
 MOST_COMPARED = 4000  # images at a time when seeking copies, which keeps that search linear
 
 
+@dataclass(frozen=True)
+class Grouping:
+    depth: int  # how many levels of subfolders name a group
+    joins_copies: bool
+    groups: pd.Series  # a name for each image
+
+    def __str__(self) -> str:
+        unit = "subfolder" if self.depth else "image"
+        copies = ", with look-alikes together" * self.joins_copies
+        return f"by {unit}{copies}: {self.groups.nunique()} groups"
+
+
 def copies(images: list[Seen]) -> list[tuple[int, int]]:
     """Pairs of rows. Among very many images, only those near in name are compared."""
     pairs: list[tuple[int, int]] = []
@@ -21,22 +34,22 @@ def copies(images: list[Seen]) -> list[tuple[int, int]]:
     return pairs
 
 
-def groupings(images: list[Seen]) -> Iterator[tuple[str, pd.Series]]:
+def groupings(images: list[Seen]) -> Iterator[Grouping]:
     """From the strictest on."""
     firsts: dict[str, int] = {}
     repeats = [(row, firsts.setdefault(seen.digest, row)) for row, seen in enumerate(images)]
     alike = repeats + copies(images)
     for depth in [*range(1, 1 + max(len(seen.entry.part) for seen in images)), 0]:
         names = pd.Series(["/".join(s.entry.part[:depth]) or s.digest for s in images])
-        yield "subfolder" if depth else "image and its look-alikes", merged(names, alike)
+        yield Grouping(depth, True, merged(names, alike))
         # Well-aligned parts all look like copies of each other.
-        yield "subfolder" if depth else "image", merged(names, repeats)
+        yield Grouping(depth, False, merged(names, repeats))
 
 
-def grouped(images: list[Seen], defective: pd.Series) -> tuple[str, pd.Series]:
-    """What makes a group, and each image's: the strictest way that leaves enough to learn from."""
-    judged = ~defective if (~defective).any() else defective
-    for unit, groups in groupings(images):  # noqa: B007 (the last one is returned)
-        if groups[judged.to_numpy()].value_counts(normalize=True).max() <= LARGEST:
+def grouped(images: list[Seen], defective: pd.Series) -> Grouping:
+    """The strictest grouping that leaves enough to learn from."""
+    judged = (~defective if (~defective).any() else defective).to_numpy()
+    for grouping in groupings(images):
+        if grouping.groups[judged].value_counts(normalize=True).max() <= LARGEST:
             break
-    return unit, groups
+    return grouping
