@@ -26,15 +26,14 @@ ROOT = Path(__file__).parents[1]
 SETS = {"kolektor-sdd": ("commutator", ["2", "3", "4"]), "magnetic-tile": ("tile", ["test"])}
 # Set, what `fit` is given, method, seed, and the steps of a shortened schedule.
 RUNS = [
-    *(("kolektor-sdd", "good", "auto", seed, 0) for seed in range(3)),
-    ("magnetic-tile", "good", "auto", 0, 0),
-    ("kolektor-sdd", "60 good", "auto", 0, 0),
-    *(("kolektor-sdd", "masks", "auto", seed, 0) for seed in range(3)),
     ("magnetic-tile", "classes", "auto", 0, 0),
+    *(("kolektor-sdd", "masks", "auto", seed, 0) for seed in range(3)),
     ("magnetic-tile", "masks", "auto", 0, 0),
-    *((name, "good", method, 0, 0) for method in ("gaussians", "lr-cae") for name in SETS),
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
     *((name, "masks", "pga-net", 0, 300) for name in SETS),
+    *((name, "good", method, 0, 0) for method in ("lr-cae", "gaussians", "auto") for name in SETS),
+    *(("kolektor-sdd", "60 good", "auto", seed, 0) for seed in range(3)),
+    *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
 ]
 KEY = ["dataset", "given", "asked", "seed"]
 
@@ -42,9 +41,10 @@ KEY = ["dataset", "given", "asked", "seed"]
 def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
     """KolektorSDD keeps its folder for each part. Magnetic Tile's shots of one tile lie loose."""
     role, tested = SETS[name]
+    tested = re.findall(r"fold (\d)", given) or tested
     split = read_split(ROOT / "data/splits/cpu" / role).set_index("id").query("fold != 'dropped'")
     split["side"] = np.where(split.fold.isin(tested), "test", "train")
-    if given.endswith("good"):
+    if "good" in given:
         good = split.query("side == 'train' and label == 'good'")
         split = pd.concat(
             [good.head(60) if given == "60 good" else good, split.query("side == 'test'")]
@@ -123,6 +123,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for the images and models")
     parser.add_argument("--command", default="defectlab", help="the installed one to run")
     parser.add_argument("--raw", type=Path, default=ROOT / "data/raw/cpu")
+    parser.add_argument("--given", default="", help="only rows whose `given` holds this")
     given = parser.parse_args()
     table, version = REPORTS / "own-parts.csv", commit()
     table.parent.mkdir(parents=True, exist_ok=True)
@@ -134,7 +135,11 @@ def main() -> None:
         )
         with FileLock(given.work / "lock"):  # so that several of these can share the rows
             done = pd.read_csv(table).to_dict("records") if table.exists() else []
-            if work.exists() or any(key.items() <= row.items() for row in done):
+            if (
+                given.given not in labels
+                or work.exists()
+                or any(key.items() <= row.items() for row in done)
+            ):
                 continue
             work.mkdir()
             if not folder.exists():

@@ -40,7 +40,8 @@ def groupings(images: list[Seen]) -> Iterator[Grouping]:
     repeats = [(row, firsts.setdefault(seen.digest, row)) for row, seen in enumerate(images)]
     alike = repeats + copies(images)
     for depth in [*range(1, 1 + max(len(seen.entry.part) for seen in images)), 0]:
-        names = pd.Series(["/".join(s.entry.part[:depth]) or s.digest for s in images])
+        # By place, not pixels: the same images in another format must be dealt alike.
+        names = pd.Series(["/".join(s.entry.part[:depth]) or f"/{n}" for n, s in enumerate(images)])
         yield Grouping(depth, True, merged(names, alike))
         # Well-aligned parts all look like copies of each other.
         yield Grouping(depth, False, merged(names, repeats))

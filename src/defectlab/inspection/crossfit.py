@@ -14,14 +14,39 @@ from defectlab.evaluation.pixels import Map
 from defectlab.inspection.framing import Framing
 from defectlab.inspection.scorers import Detecting
 from defectlab.inspection.tiling import Tiles
-from defectlab.methods.anomaly.features import extract
+from defectlab.methods.anomaly.distances import Floats
+from defectlab.methods.anomaly.features import Tap, extract
 from defectlab.methods.anomaly.gaussians import Kept, mahalanobis
 from defectlab.methods.anomaly.maps import extremes
 from defectlab.methods.anomaly.settings import Gaussians
 from defectlab.methods.device import placed
 from defectlab.progress import progress
 
-FOLDS = 10  # so that each held-out score comes from nearly as many images as the model has
+FOLDS = 10
+REFITTED = 4  # of the folds, to see how distances depend on the number of images
+
+
+def held_out_distances(tap: Tap, folds: list[Rows], epsilon: float) -> Floats:
+    """Each row's, from a fit without its fold, as they would be with as many images as the model.
+
+    Distances fall as images are added, so a threshold from smaller fits would reject too few. How
+    fast they fall is measured by thinning some of those fits by the same share once more.
+    """
+    count = sum(map(len, folds))
+    found = np.empty((count, tap.height, tap.width), np.float32)
+    rises, thinnings = [], []
+    for number, fold in enumerate(progress(folds, "cross-fitting")):
+        rest = np.concatenate(folds[number + 1 :] + folds[:number])
+        found[fold] = mahalanobis(tap, rest, fold, epsilon)
+        fewer = rest[: max(2, len(rest) ** 2 // count)]
+        if number < REFITTED and len(fewer) < len(rest):
+            ratios = (mahalanobis(tap, fewer, fold, epsilon) + 1e-6) / (found[fold] + 1e-6)
+            rises.append(np.log(ratios).mean())
+            thinnings.append(np.log(len(rest) / len(fewer)))
+    slope = sum(rises) / sum(thinnings) if thinnings else 0
+    for fold in folds:
+        found[fold] *= (1 - len(fold) / count) ** slope
+    return found
 
 
 def cross_fit(
@@ -37,12 +62,8 @@ def cross_fit(
     features = extract(settings.backbone, tiles.images, every, folder, settings.pooling)
     taps = [features[stride] for stride in settings.strides]
     folds = assign_folds(good, "cross-validate", min(FOLDS, good.group.nunique()))
-    layers = [np.empty((len(every), tap.height, tap.width), np.float32) for tap in taps]
-    for fold in progress(folds.unique(), "cross-fitting"):
-        held_out = tiles.of(folds.index[folds == fold])
-        rest: Rows = np.setdiff1d(every, held_out)
-        for layer, tap in zip(layers, taps, strict=True):
-            layer[held_out] = mahalanobis(tap, rest, held_out, settings.epsilon)
+    held_out = [tiles.of(folds.index[folds == fold]) for fold in sorted(folds.unique())]
+    layers = [held_out_distances(tap, held_out, settings.epsilon) for tap in taps]
 
     scorer = placed(Detecting(settings, framing.tile, [], weights=True))
     for gaussians, tap in zip(scorer.gaussians, taps, strict=True):

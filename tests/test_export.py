@@ -1,0 +1,112 @@
+"""Every method: fitted, saved, loaded with no network, and run in ONNX Runtime."""
+
+import json
+import socket
+
+import numpy as np
+import onnxruntime
+import pytest
+import tifffile
+
+import defectlab
+from parts import LIGHT, part, save, write
+from scratch import ROOT
+
+BRIEF = {"checks": 1, "batch": 4, "precision": "full"}
+SETTINGS = {
+    "pooled-gaussians": LIGHT,
+    "gaussians": {"backbone": "resnet18", "strides": [8, 16]},
+    "lr-cae": BRIEF | {"steps": 5, "width": 4},
+    "res-unet": BRIEF | {"steps": 40, "focus": 0.9, "rate": 0.01},
+    "pga-net": BRIEF | {"steps": 2, "width": 4},
+    "parallel-se": BRIEF | {"steps": 40, "batch": 8, "width": 8},
+    "mobilenet": BRIEF | {"steps": 40, "batch": 8},
+}
+VERDICTS = ["good", "defective", "error"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    root = tmp_path_factory.mktemp("parts")
+    write(root / "train", {"good": 24, "scratch": 8, "stain": 8})
+    save(root / "train/good/taller.png", part(99, size=(70, 64))[0])
+    write(root / "test", {"good": 6, "scratch": 3, "stain": 3}, start=500)
+    return root
+
+
+def compare(model, graph, frames):
+    """The verdicts, which must be the same on both sides."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session, verdicts = onnxruntime.InferenceSession(graph, options), []
+    for frame in frames:
+        finding = model.inspect(frame)
+        verdict, score, label, heat, _ = session.run(None, {"image": np.atleast_3d(frame)})
+        assert VERDICTS[verdict] == finding.verdict
+        if finding.verdict != "error":
+            assert score == pytest.approx(finding.score, rel=1e-3)
+            np.testing.assert_allclose(heat, finding.heat, atol=1e-3 * finding.score)
+        if model.facts.family == "classification":
+            assert ["good", *model.classes][label] == (finding.label or "good")
+        verdicts.append(finding.verdict)
+    return session, verdicts
+
+
+@pytest.mark.parametrize("method", SETTINGS)
+def test_onnx_and_pytorch_agree(method, folder, tmp_path, monkeypatch):
+    fitted = defectlab.fit(folder, method, false_reject_rate=0.3, settings=SETTINGS[method])
+    fitted.save(tmp_path / "model")
+    with monkeypatch.context() as offline:
+        offline.setattr(socket, "socket", None)
+        offline.setattr("timm.models._builder.load_pretrained", None)
+        offline.setattr("defectlab.methods.supervised.encoders.hf_hub_download", None)
+        model = defectlab.load(tmp_path / "model")
+    frames = [part(seed, "stain" if seed % 4 == 0 else None)[0] for seed in range(900, 916)]
+    assert model.inspect(frames[0]).score == fitted.inspect(frames[0]).score
+
+    defectlab.export(model, graph := tmp_path / "model.onnx")
+    frames += [part(1, "scratch", (68, 64))[0], frames[1] // 5, 0 * frames[1] + 140]
+    session, verdicts = compare(model, graph, frames)
+    assert set(verdicts) == set(VERDICTS)
+    other_size = np.atleast_3d(part(1, size=(64, 200))[0])
+    assert VERDICTS[session.run(["verdict"], {"image": other_size})[0]] == "error"
+    assert (
+        json.loads(session.get_modelmeta().custom_metadata_map["defectlab"])["model"] == model.hash
+    )
+    assert str(ROOT).encode() not in graph.read_bytes()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.onnx"]
+
+    metrics = defectlab.evaluate(model, folder).metrics
+    own = {"supervised": "iou_stain", "classification": "recall_stain"}
+    assert {"image_auroc", own.get(model.facts.family, "aupro")} <= set(metrics)
+    if method != "pga-net" and method != "lr-cae":  # these two are hardly trained here
+        assert metrics["image_auroc"].value > 0.8
+
+
+def test_a_graph_with_tiles_a_region_of_interest_and_deep_colour(tmp_path):
+    def frame(seed, defect=None, width=200):
+        grey = part(seed, defect, (150, width))[0].astype(np.uint16)
+        return np.dstack([16 * grey, 12 * grey, 8 * grey])
+
+    (tmp_path / "parts").mkdir()
+    for seed in range(12):
+        tifffile.imwrite(tmp_path / f"parts/{seed}.tif", frame(seed))
+    frames = [frame(50), frame(51), frame(52, "stain"), frame(53) * 16]
+    model = defectlab.fit(tmp_path / "parts", roi=(20, 10, 170, 130), scale=0.5, settings=LIGHT)
+    defectlab.export(model, tmp_path / "roi.onnx")
+    assert compare(model, tmp_path / "roi.onnx", frames)[1][2:] == ["defective", "error"]
+    model = defectlab.fit(tmp_path / "parts", scale=0.5, settings=LIGHT)
+    defectlab.export(model, tmp_path / "strip.onnx", size=(500, 150))
+    assert compare(model, tmp_path / "strip.onnx", [frame(1, "stain", 500)])[1] == ["defective"]
+
+
+@pytest.mark.parametrize("method", ["res-unet", "mobilenet"])
+def test_without_good_images_a_model_names_defects(method, tmp_path, caplog):
+    write(tmp_path / "train", {"scratch": 10, "stain": 10}, masks=method == "res-unet")
+    write(tmp_path / "test", {"scratch": 5, "stain": 5}, start=500)
+    model = defectlab.fit(tmp_path, settings=SETTINGS[method])
+    assert (model.facts.method, model.classes) == (method, ["scratch", "stain"])
+    assert "no false-reject rate is set" in caplog.text
+    named = [model.inspect(path).label == path.parent.name for path in tmp_path.glob("test/s*/*")]
+    assert np.mean(named) >= 0.8
+    assert defectlab.evaluate(model, tmp_path).metrics["accuracy"].value >= 0.8

@@ -1,0 +1,295 @@
+"""The default detector, from a folder to verdicts on a line."""
+
+import csv
+import hashlib
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from PIL import Image
+from safetensors import safe_open
+from safetensors.torch import save_file
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+import defectlab
+from defectlab import DefectlabError
+from defectlab.inspection.recipes import RECIPES, pick
+from defectlab.inspection.scorers import changed_settings
+from defectlab.study.settings import load_settings
+from parts import LIGHT, part, save, write
+from scratch import ROOT
+
+GOOD, (HOLED, HOLE) = part(5000)[0], part(5001, "hole")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("parts"), {"good": 60})
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return defectlab.fit(folder, false_reject_rate=0.05, settings=LIGHT)
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_recipes_are_the_studys_settings():
+    params = load_settings(ROOT / "params.yaml", "cpu")
+    papers = params.network_papers | {"gaussians": params.gaussians}
+    for name, recipe in RECIPES.items():
+        paper, variant = recipe.variant.split("/")
+        apart = {"seeds", "steps"} if name == "mobilenet" else {"seeds"}
+        studied = papers[paper].variants[variant].model_dump(exclude=apart)
+        assert changed_settings(recipe, {}).model_dump(exclude=apart) == studied
+
+
+@pytest.mark.parametrize(
+    ("good", "defective", "marked", "method"),
+    [
+        (60, {}, 0, "pooled-gaussians"),
+        (60, {"crack": 30}, 5, "pooled-gaussians"),
+        (60, {"crack": 30}, 30, "res-unet"),
+        (0, {"defect": 5}, 5, "res-unet"),
+        (60, {"crack": 30, "dent": 12}, 0, "mobilenet"),
+        (0, {"crack": 3, "dent": 3}, 0, "mobilenet"),
+    ],
+)
+def test_auto_goes_by_the_labels(good, defective, marked, method):
+    assert pick(good, defective, marked)[0] == method
+
+
+def test_false_rejects_on_new_parts_follow_the_rate(model, folder):
+    scores = np.array([model.inspect(part(seed)[0]).score for seed in range(1000, 1300)])
+    for rate in (0.05, 0.1, 0.3):
+        threshold = defectlab.calibrate(model, folder, rate).model.threshold
+        # The kth highest of 60 scores is itself a draw, which makes the count beta-binomial.
+        above = int(61 * rate)
+        low, high = stats.betabinom(300, above, 61 - above).interval(0.99)
+        assert max(low, 1) <= (scores > threshold).sum() <= high
+    assert defectlab.calibrate(model, folder, 0.05).model.threshold == model.threshold
+
+
+def test_a_held_out_score_is_that_of_a_fit_without_its_lot(tmp_path):
+    for lot in range(3):
+        for number in range(4):
+            save(tmp_path / f"all/good/lot{lot}/{number}.png", part(10 * lot + number)[0])
+    shutil.copytree(tmp_path / "all", tmp_path / "rest", ignore=lambda *_: ["lot0"])
+    whole, rest = (defectlab.fit(tmp_path / name, settings=LIGHT) for name in ("all", "rest"))
+    expected = [rest.inspect(part(number)[0]).score for number in range(4)]
+    assert list(whole.facts.learned.values())[:4] == pytest.approx(expected, rel=0.01)
+
+
+def test_the_seed_and_the_bit_depth_do_not_decide(model, tmp_path, caplog):
+    write(tmp_path, {"good": 60}, change=lambda image: image.astype(np.uint16) * 257)
+    deep = defectlab.fit(tmp_path, seed=7, settings=LIGHT)
+    assert "needs 99 held-out good images, and there are 60" in caplog.text
+    for image in (GOOD, HOLED):
+        wide, expected = image.astype(np.uint16) * 257, model.inspect(image).score
+        found = [deep.inspect(wide).score, deep.inspect(image).score, model.inspect(wide).score]
+        assert found == pytest.approx([expected] * 3, rel=1e-3)
+
+
+def test_scores_have_no_ceiling(model):
+    faint, strong = (np.where(HOLE, np.uint8(level), GOOD) for level in (90, 0))
+    scores = [model.inspect(image).score for image in (GOOD, faint, strong)]
+    assert scores[0] < model.threshold < scores[1] < scores[2]
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        (np.full((64, 64), 140, np.uint8), "blank"),
+        (np.random.default_rng(0).integers(139, 142, (64, 64), np.uint8), "blank"),
+        (GOOD // 4, "exposure"),
+        (GOOD // 4 + 190, "exposure"),
+        (GOOD.astype(np.uint16) * 16, "bit range"),
+        (GOOD / 255, "float64"),
+        ("missing.png", "No such file"),
+    ],
+)
+def test_what_cannot_be_judged_is_an_error(frame, cause, model):
+    finding = model.inspect(frame)
+    assert (finding.verdict, finding.score) == ("error", None)
+    assert cause in finding.reason
+
+
+def test_frames_in_memory_score_as_files_do(model, tmp_path):
+    frames = HOLED, np.dstack([HOLED] * 3), Image.fromarray(HOLED).convert("P"), HOLED.T.copy().T
+    assert {model.inspect(f).score for f in frames} == {
+        model.inspect(save(tmp_path / "a.bmp", HOLED)).score
+    }
+
+
+def test_a_defect_on_a_long_strip_is_found_where_it_is(model):
+    strip = part(1, size=(64, 900))[0]
+    strip[28:36, 700:708] = 20
+    finding = model.inspect(strip)
+    worst = finding.regions[0]
+    assert finding.mask.shape == strip.shape
+    assert 620 < worst.x <= 704 < worst.x + worst.width < 790
+
+
+def test_the_smallest_defect(model):
+    area = model.inspect(HOLED).regions[0].area
+    assert model.changed(smallest=area).inspect(HOLED).verdict == "defective"
+    passed = model.changed(smallest=area + 1).inspect(HOLED)
+    assert (passed.verdict, passed.regions, passed.mask.any()) == ("good", [], False)
+    assert "smaller than" in passed.reason
+
+
+def test_nothing_outside_the_region_of_interest_counts(model, tmp_path):
+    def framed(image, level=0):
+        return np.pad(image, ((10, 5), (30, 0)), constant_values=level)
+
+    write(tmp_path, {"good": 60}, change=framed)
+    own = defectlab.fit(tmp_path, false_reject_rate=0.05, roi=(30, 10, 64, 64), settings=LIGHT)
+    found, plain = own.inspect(framed(HOLED, 255)), model.inspect(HOLED)
+    assert found.score == plain.score
+    np.testing.assert_array_equal(found.mask, framed(plain.mask))
+    assert (found.regions[0].x, found.regions[0].y) == (
+        plain.regions[0].x + 30,
+        plain.regions[0].y + 10,
+    )
+    assert "region of interest" in own.inspect(GOOD).reason
+
+
+def test_predict_writes_a_row_and_a_mask_for_each_image(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = ["=1+1.png", "a;=b.png", "x/零件 1.png", "x/零件 1.bmp"]
+    for name, image in zip(names, (GOOD, GOOD, HOLED, part(3, "hole", (70, 90))[0]), strict=True):
+        save(tmp_path / name, image)
+    (tmp_path / "x/broken.png").write_bytes(b"\x89PNG")
+    done = defectlab.predict(model, [*names[:2], "x", "gone.png"], "out")
+    assert (done.good, done.defective, done.errors) == (2, 2, 2)
+    results = {row["image"]: row for row in rows(tmp_path / "out/results.csv")}
+    assert list(results) == [
+        "./=1+1.png",
+        "a;=b.png",
+        "x/broken.png",
+        names[3],
+        names[2],
+        "gone.png",
+    ]
+    for name, row in results.items():
+        assert (row["model"], float(row["threshold"])) == (model.hash, model.threshold)
+        if row["verdict"] == "error":
+            assert row["reason"] and not row["score"]
+            continue
+        alone = model.inspect(name)
+        assert float(row["score"]) == alone.score
+        np.testing.assert_array_equal(Image.open(tmp_path / "out" / row["mask"]), 255 * alone.mask)
+    regions = pd.read_csv("out/regions.csv")
+    assert set(regions.image) == set(names[2:])
+    text = (tmp_path / "out/results.csv").read_bytes()
+    assert text.startswith(b"\xef\xbb\xbfimage,score,verdict,")
+    assert b'\n"a;=b.png",' in text
+
+
+def test_rows_are_on_disk_as_they_finish(model, folder, tmp_path, monkeypatch):
+    judge, written = type(model).judge, []
+
+    def watched(self, frame):
+        written.append(len(rows(tmp_path / "results.csv")))
+        return judge(self, frame)
+
+    monkeypatch.setattr(type(model), "judge", watched)
+    defectlab.predict(model, sorted(folder.glob("good/*"))[:3], tmp_path)
+    assert written == [0, 1, 2]
+
+
+def test_predict_replaces_only_its_own_files_and_only_when_asked(model, tmp_path):
+    first, second = (save(tmp_path / f"in/{name}.png", GOOD) for name in "ab")
+    mine = save(tmp_path / "out/masks/b.png", HOLE)
+    before = mine.read_bytes()
+    defectlab.predict(model, first, tmp_path / "out")
+    with pytest.raises(DefectlabError, match=r"results\.csv exists"):
+        defectlab.predict(model, first, tmp_path / "out")
+    with pytest.raises(DefectlabError, match="no earlier result"):
+        defectlab.predict(model, second, tmp_path / "out", overwrite=True)
+    defectlab.predict(model, save(tmp_path / "in/c.png", GOOD), tmp_path / "out", overwrite=True)
+    assert sorted(path.name for path in mine.parent.iterdir()) == ["b.png", "c.png"]
+    assert mine.read_bytes() == before
+
+
+def test_evaluate_agrees_with_scikit_learn_and_reads_only_the_test_side(model, folder, tmp_path):
+    write(tmp_path / "test", {"good": 20, "stain": 5, "scratch": 5}, start=7000)
+    for path in (tmp_path / "test/scratch").iterdir():  # so that some are missed
+        save(path, part(int(path.stem) + 8000)[0])
+    shutil.copytree(folder, tmp_path / "train")
+    found = defectlab.evaluate(model, tmp_path)
+    paths = [tmp_path / name for name in found.images.name]
+    findings = [model.inspect(path) for path in paths]
+    truth = np.array([path.parent.name != "good" for path in paths])
+    masks = [
+        np.asarray(Image.open(tmp_path / "test/masks" / path.parent.name / path.name))
+        if bad
+        else 0 * GOOD
+        for path, bad in zip(paths, truth, strict=True)
+    ]
+    rejected = np.array([finding.verdict == "defective" for finding in findings])
+    expected = {
+        "image_auroc": roc_auc_score(truth, [finding.score for finding in findings]),
+        "pixel_auroc": roc_auc_score(np.ravel(masks) > 0, np.ravel([f.heat for f in findings])),
+        "recall": rejected[truth].mean(),
+        "false_reject_rate": rejected[~truth].mean(),
+    }
+    assert len(paths) == 30
+    assert {name: found.metrics[name].value for name in expected} == pytest.approx(
+        expected, abs=1e-3
+    )
+    assert all(low < high for name, (_, low, high) in found.metrics.items() if name in expected)
+
+
+def test_images_that_were_learned_cannot_flatter_the_model(model, folder, caplog):
+    found = defectlab.evaluate(model, folder)
+    assert found.metrics["false_reject_rate"].value == pytest.approx(2 / 60)
+    assert "learned from 60 of these images" in caplog.text
+
+
+def test_calibrate_shows_false_rejects_against_missed_defects(model, tmp_path):
+    write(tmp_path, {"good": 19, "stain": 4}, start=9000)
+    scores = sorted(model.inspect(path).score for path in tmp_path.glob("good/*"))
+    calibrated = defectlab.calibrate(model, tmp_path, 0.1)
+    assert calibrated.model.threshold == scores[-2] != model.threshold
+    assert calibrated.table.to_numpy().tolist()[:2] == [
+        [0.05, scores[-1], 0, 0],
+        [0.1, scores[-2], 1, 0],
+    ]
+
+
+def test_a_model_file_is_checked(model, tmp_path):
+    model.save(path := tmp_path / "model")
+    whole = path.read_bytes()
+    assert hashlib.sha256(whole).hexdigest().startswith(model.hash)
+    assert defectlab.load(path).hash == model.hash
+    with pytest.raises(DefectlabError, match="exists"):
+        model.save(path)
+    assert [own.name for own in tmp_path.iterdir()] == ["model"]
+    with safe_open(path, "pt") as file:
+        facts = json.loads(file.metadata()["defectlab-model"].partition(" ")[2])
+    assert (facts["format"], facts["threshold"]) == (1, model.threshold)
+    save_file({}, tmp_path / "other")
+    for content, cause in [
+        (whole[:-9], "not a whole model"),
+        (whole[:-9] + bytes(b ^ 1 for b in whole[-9:]), "damaged"),
+        (whole.replace(b'format\\": 1', b'format\\": 2'), "has format 2"),
+        ((tmp_path / "other").read_bytes(), "not a whole model"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(DefectlabError, match=cause):
+            defectlab.load(path)
+
+
+def test_a_fit_that_cannot_fit_in_memory_is_refused_first(folder, monkeypatch):
+    scarce = psutil.virtual_memory()._replace(available=2 * 10**9)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: scarce)
+    with pytest.raises(DefectlabError, match=r"needs about .* GB of memory, and 2\.0 GB"):
+        defectlab.fit(folder, "lr-cae", settings={"batch": 5000})
