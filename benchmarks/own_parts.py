@@ -32,6 +32,7 @@ RUNS = [
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
     *((name, "masks", "pga-net", 0, 300) for name in SETS),
     *((name, "good", method, 0, 0) for method in ("lr-cae", "gaussians", "auto") for name in SETS),
+    ("magnetic-tile", "good, loose", "auto", 0, 0),
     *(("kolektor-sdd", "60 good", "auto", seed, 0) for seed in range(3)),
     *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
 ]
@@ -39,7 +40,7 @@ KEY = ["dataset", "given", "asked", "seed"]
 
 
 def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
-    """KolektorSDD keeps its folder for each part. Magnetic Tile's shots of one tile lie loose."""
+    """With a subfolder for each part, unless the images are given loose."""
     role, tested = SETS[name]
     tested = re.findall(r"fold (\d)", given) or tested
     split = read_split(ROOT / "data/splits/cpu" / role).set_index("id").query("fold != 'dropped'")
@@ -53,7 +54,7 @@ def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
         if sample.id not in split.index:
             continue
         side, label = split.side[sample.id], split.label[sample.id]
-        within = Path(label, sample.part if role == "commutator" else "", sample.image.name)
+        within = Path(label, "" if "loose" in given else sample.part, sample.image.name)
         (folder / side / within).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(sample.image, folder / side / within)
         if label != "good" and (given == "masks" or side == "test"):
@@ -76,7 +77,7 @@ def onnx_agreement(graph: Path, results: pd.DataFrame) -> dict[str, float]:
     return {
         "onnx_tried": len(rows),
         "onnx_same_verdict": int((verdicts == rows.verdict).sum()),
-        "onnx_score_error": float(np.abs(scores / rows.score - 1)[judged].max()),
+        "onnx_score_error": float(np.abs(np.array(scores) / rows.score - 1)[judged].max()),
     }
 
 

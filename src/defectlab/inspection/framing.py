@@ -24,6 +24,7 @@ from defectlab.schema import Schema
 
 WHOLE_AREA, WHOLE_SIDE = 2**19, 1024  # up to which a frame is one tile
 TILE, SMALLEST_TILE, OVERLAP = 512, 64, 64
+SLACK = 1.1  # new frames may be this much longer or shorter than those of the fit
 HALVED_FROM = 480  # the shorter side; a narrow strip has no pixels to spare
 
 Box = tuple[int, int, int, int]  # x, y, width, height
@@ -39,10 +40,8 @@ def stretched_range(sides: list[int], tile: int, scale: float) -> tuple[int, int
     """Frames of these lengths are resized to one tile, so that their edges line up."""
     if min(sides) == max(sides):
         return sides[0], sides[0]
-    longest = max(2 * tile, round(1.1 * tile / scale))
-    return max(round(0.9 * min(sides)), round(tile / scale / 4)), min(
-        round(1.1 * max(sides)), longest
-    )
+    shortest, longest = tile / scale / 4, max(2 * tile, SLACK * tile / scale)
+    return round(max(min(sides) / SLACK, shortest)), round(min(SLACK * max(sides), longest))
 
 
 class Framing(Schema):
@@ -67,6 +66,8 @@ class Framing(Schema):
             scale = 0.5 if typical.prod() > WHOLE_AREA and typical.min() >= HALVED_FROM else 1.0
         work = (typical * scale).round()
         whole = work.prod() <= WHOLE_AREA and work.max() <= WHOLE_SIDE
+        if whole:  # room for the longest frames too, if they are not too unlike the rest
+            work = np.clip(SLACK * scale * np.max(sizes, axis=0) / 2, work, 1.5 * work).round()
         tile = work.clip(SMALLEST_TILE, None if whole else TILE).astype(int).tolist()
         ranges = [
             stretched_range(list(sides), length, scale) if side <= length else (0, 0)
