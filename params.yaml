@@ -106,7 +106,6 @@ gaussians:
     method: gaussians
     backbone: efficientnet_b4
     strides: [8, 16, 32]
-    pooling: 1
     epsilon: 0.01
     shared: false
     fraction: 1.0
@@ -138,7 +137,6 @@ gaussians:
 
     sum: {fusion: sum}
     shared-gaussian: {shared: true}
-    pooled: {pooling: 3, strides: [16, 32], scaling: none, fusion: sum}
 
     spade: {method: spade, backbone: wide_resnet50, neighbours: 50, gallery: 5,
       fusion: sum, scaling: none, smoothing: 4.0}

@@ -28,10 +28,10 @@ SETS = {"kolektor-sdd": ("commutator", ["2", "3", "4"]), "magnetic-tile": ("tile
 RUNS = [
     ("magnetic-tile", "classes", "auto", 0, 0),
     *(("kolektor-sdd", "masks", "auto", seed, 0) for seed in range(3)),
-    ("magnetic-tile", "masks", "auto", 0, 0),
+    ("magnetic-tile", "masks", "auto", 0, 500),
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
-    *((name, "masks", "pga-net", 0, 300) for name in SETS),
-    *((name, "good", method, 0, 0) for method in ("lr-cae", "gaussians", "auto") for name in SETS),
+    *((name, "masks", "pga-net", 0, 200) for name in SETS),
+    *((name, "good", method, 0, 0) for method in ("auto", "lr-cae", "gaussians") for name in SETS),
     ("magnetic-tile", "good, loose", "auto", 0, 0),
     *(("kolektor-sdd", "60 good", "auto", seed, 0) for seed in range(3)),
     *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),

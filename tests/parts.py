@@ -6,7 +6,7 @@ from PIL import Image
 from defectlab.data.surfaces import surface
 
 SIZE = (64, 64)
-LIGHT = {"backbone": "efficientnet_b0"}
+LIGHT = {"steps": 30, "megapixels": 0.3}
 
 
 def part(seed, defect=None, size=SIZE):

@@ -11,10 +11,10 @@ import pytest
 
 import defectlab
 from defectlab.cli import run
-from parts import part, save, write
+from parts import LIGHT, part, save, write
 from scratch import ROOT
 
-LIGHT = "--set backbone=efficientnet_b0"
+BRIEF = "--set steps=30 --set megapixels=1"
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def home(tmp_path_factory):
     write(root / "parts/train", {"good": 12})
     write(root / "parts/test", {"good": 4, "stain": 3}, start=100)
     write(root / "few", {"good": 2})
-    defectlab.fit(root / "parts", settings={"backbone": "efficientnet_b0"}).save(root / "model")
+    defectlab.fit(root / "parts", settings=LIGHT).save(root / "model")
     return root
 
 
@@ -45,9 +45,9 @@ def test_help_imports_nothing_heavy():
 def test_from_a_sample_to_a_report(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert command("sample 'my parts'")[0] == command("audit 'my parts'")[0] == 0
-    code, out, _ = command(f"fit 'my parts' -o m --false-reject-rate 5% {LIGHT}")
+    code, out, _ = command(f"fit 'my parts' -o m --false-reject-rate 5% {BRIEF}")
     assert code == 0
-    assert "auto picked pooled-gaussians" in out
+    assert "auto picked fast-detector" in out
     assert "100 held-out good images support false-reject rates down to 0.99%" in out
     metrics = json.loads(command("evaluate m 'my parts' --json")[1])
     assert 0.5 < metrics["recall"]["low"] < metrics["recall"]["value"] <= metrics["recall"]["high"]
@@ -80,7 +80,7 @@ def test_from_a_sample_to_a_report(command, tmp_path, monkeypatch):
         ("fit parts -o m --roi 1,2,3", "not 4 whole numbers"),
         ("fit parts -o m --roi 40,0,64,64", "do not hold the region of interest"),
         ("fit parts -o m --good fine", "no folder of images named fine"),
-        ("fit parts -o m --set steps=3", "Unknown setting 'steps'"),
+        ("fit parts -o m --set crop=3", "Unknown setting 'crop'"),
         ("fit parts -o m --method lr-cae --set steps=0", "steps: should be greater"),
         ("predict parts/train/good/000.png parts -o out", "not a whole model file"),
         ("predict model nowhere -o out", "no image or folder nowhere"),

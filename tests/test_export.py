@@ -14,7 +14,7 @@ from scratch import ROOT
 
 BRIEF = {"checks": 1, "batch": 4, "precision": "full"}
 SETTINGS = {
-    "pooled-gaussians": LIGHT,
+    "fast-detector": LIGHT,
     "gaussians": {"backbone": "resnet18", "strides": [8, 16]},
     "lr-cae": BRIEF | {"steps": 5, "width": 4},
     "res-unet": BRIEF | {"steps": 40, "focus": 0.9, "rate": 0.01},

@@ -45,6 +45,8 @@ def test_the_recipes_are_the_studys_settings():
     params = load_settings(ROOT / "params.yaml", "cpu")
     papers = params.network_papers | {"gaussians": params.gaussians}
     for name, recipe in RECIPES.items():
+        if recipe.family == "fast":
+            continue
         paper, variant = recipe.variant.split("/")
         apart = {"seeds", "steps"} if name == "mobilenet" else {"seeds"}
         studied = papers[paper].variants[variant].model_dump(exclude=apart)
@@ -54,8 +56,8 @@ def test_the_recipes_are_the_studys_settings():
 @pytest.mark.parametrize(
     ("good", "defective", "marked", "method"),
     [
-        (60, {}, 0, "pooled-gaussians"),
-        (60, {"crack": 30}, 5, "pooled-gaussians"),
+        (60, {}, 0, "fast-detector"),
+        (60, {"crack": 30}, 5, "fast-detector"),
         (60, {"crack": 30}, 30, "res-unet"),
         (0, {"defect": 5}, 5, "res-unet"),
         (60, {"crack": 30, "dent": 12}, 0, "mobilenet"),
@@ -77,19 +79,25 @@ def test_false_rejects_on_new_parts_follow_the_rate(model, folder):
     assert defectlab.calibrate(model, folder, 0.05).model.threshold == model.threshold
 
 
-def test_a_held_out_score_is_that_of_a_fit_without_its_lot(tmp_path):
-    for lot in range(3):
-        for number in range(4):
-            save(tmp_path / f"all/good/lot{lot}/{number}.png", part(10 * lot + number)[0])
-    shutil.copytree(tmp_path / "all", tmp_path / "rest", ignore=lambda *_: ["lot0"])
-    whole, rest = (defectlab.fit(tmp_path / name, settings=LIGHT) for name in ("all", "rest"))
-    expected = [rest.inspect(part(number)[0]).score for number in range(4)]
-    assert list(whole.facts.learned.values())[:4] == pytest.approx(expected, rel=0.01)
+def test_a_lot_is_held_out_whole(tmp_path):
+    """Each lot has a mark of its own, which would look normal if any of its images were fitted."""
+    for lot, number in np.ndindex(5, 4):
+        image = part(10 * lot + number)[0]
+        image[12 * lot : 12 * lot + 8, 20:40] = 60
+        save(tmp_path / f"lots/good/lot{lot}/{number}.png", image)
+        save(tmp_path / f"loose/good/{lot}-{number}.png", image)
+    light = {"backbone": "resnet18", "strides": [8], "scaling": "none"}
+    lots, loose = (
+        defectlab.fit(tmp_path / n, "gaussians", settings=light) for n in ("lots", "loose")
+    )
+    assert np.median([*lots.facts.learned.values()]) > 1.2 * np.median(
+        [*loose.facts.learned.values()]
+    )
 
 
-def test_the_seed_and_the_bit_depth_do_not_decide(model, tmp_path, caplog):
+def test_the_bit_depth_does_not_decide(model, tmp_path, caplog):
     write(tmp_path, {"good": 60}, change=lambda image: image.astype(np.uint16) * 257)
-    deep = defectlab.fit(tmp_path, seed=7, settings=LIGHT)
+    deep = defectlab.fit(tmp_path, settings=LIGHT)
     assert "needs 99 held-out good images, and there are 60" in caplog.text
     for image in (GOOD, HOLED):
         wide, expected = image.astype(np.uint16) * 257, model.inspect(image).score
@@ -97,10 +105,18 @@ def test_the_seed_and_the_bit_depth_do_not_decide(model, tmp_path, caplog):
         assert found == pytest.approx([expected] * 3, rel=1e-3)
 
 
+def test_the_seed_does_not_decide(model, folder):
+    frames = [part(seed, [None, "hole", None, "scratch"][seed % 4])[0] for seed in range(100, 160)]
+    other = defectlab.fit(folder, false_reject_rate=0.05, seed=1, settings=LIGHT)
+    first, second = ([one.inspect(frame).verdict for frame in frames] for one in (model, other))
+    assert first[1::2] == second[1::2] == ["defective"] * 30
+    assert np.not_equal(first, second).sum() <= 2
+
+
 def test_scores_have_no_ceiling(model):
-    faint, strong = (np.where(HOLE, np.uint8(level), GOOD) for level in (90, 0))
-    scores = [model.inspect(image).score for image in (GOOD, faint, strong)]
-    assert scores[0] < model.threshold < scores[1] < scores[2]
+    scores = {model.inspect(part(seed, "stain")[0]).score for seed in range(200, 220)}
+    assert len(scores) == 20
+    assert min(scores) > 2 * max(model.facts.learned.values())
 
 
 @pytest.mark.parametrize(

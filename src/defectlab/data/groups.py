@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -38,11 +39,13 @@ def groupings(images: list[Seen]) -> Iterator[Grouping]:
     """From the strictest on."""
     firsts: dict[str, int] = {}
     repeats = [(row, firsts.setdefault(seen.digest, row)) for row, seen in enumerate(images)]
-    alike = repeats + copies(images)
+    alike = cache(lambda: repeats + copies(images))
     for depth in [*range(1, 1 + max(len(seen.entry.part) for seen in images)), 0]:
         # By place, not pixels: the same images in another format must be dealt alike.
         names = pd.Series(["/".join(s.entry.part[:depth]) or f"/{n}" for n, s in enumerate(images)])
-        yield Grouping(depth, True, merged(names, alike))
+        # Where folders name every part, likeness would only join parts of one design.
+        if not (depth and all(seen.entry.part for seen in images)):
+            yield Grouping(depth, True, merged(names, alike()))
         # Well-aligned parts all look like copies of each other.
         yield Grouping(depth, False, merged(names, repeats))
 

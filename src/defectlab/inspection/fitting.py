@@ -20,15 +20,15 @@ from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.modelfile import Facts
 from defectlab.inspection.needs import check_room
 from defectlab.inspection.options import FALSE_REJECT_RATE, check_options
-from defectlab.inspection.recipes import RECIPES, pick, recipe_named
-from defectlab.inspection.scorers import EVEN_ODDS, changed_settings
+from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, pick, recipe_named
+from defectlab.inspection.scorers import EVEN_ODDS, Scorer, changed_settings
 from defectlab.inspection.tiling import write_tiles
 from defectlab.progress import log, progress
 from defectlab.training.memory import keep_freed_memory
 
 FEWEST_GOOD = 6
 FALSE_PIXEL_RATE = 0.001  # of good images' pixels lie above the rim of a region
-DETECTORS = ("anomaly", "reconstruction")
+DETECTORS = (*CROSS_FITTED, "reconstruction")
 
 
 def refuse_test_side(folder: Path) -> None:
@@ -134,10 +134,12 @@ def fit(
     learned: dict[str, float | None]
     with TemporaryDirectory(prefix="defectlab-") as name:
         scratch = Path(name)
-        tiles = write_tiles(found, used.index.to_numpy(), framing, scratch, family != "anomaly")
-        scorer: Any
-        if family == "anomaly":
-            scorer, maps = cross_fit(own, found, used, framing, tiles, scratch)
+        tiles = write_tiles(
+            found, used.index.to_numpy(), framing, scratch, family not in CROSS_FITTED
+        )
+        scorer: Scorer
+        if family in CROSS_FITTED:
+            scorer, maps = cross_fit(family, own, found, used, framing, tiles, seed, scratch)
             scores, rim = scores_and_rim(maps)
             learned = dict(zip(used.digest, scores, strict=True))
         else:
@@ -153,7 +155,6 @@ def fit(
         knows_good=not table.defective.all(),
         framing=framing,
         exposure=tiles.exposure,
-        ranges=getattr(scorer, "ranges", []),
         threshold=rim,
         pixel_threshold=rim,
         smallest=smallest,

@@ -11,7 +11,7 @@ from defectlab.data.splits import GOOD, assign_folds, group_kinds
 from defectlab.data.survey import Survey
 from defectlab.errors import DefectlabError
 from defectlab.inspection.recipes import Family
-from defectlab.inspection.scorers import LEARNED, Learned, model_kind
+from defectlab.inspection.scorers import SCORERS, Scorer, model_kind
 from defectlab.inspection.tiling import Tiles
 from defectlab.methods.model import Marked
 
@@ -45,7 +45,7 @@ def train_network(
     tiles: Tiles,
     seed: int,
     folder: Path,
-) -> Learned:
+) -> Scorer:
     labels = pd.Index([GOOD, *found.classes]).get_indexer(found.table.label)[tiles.owners]
     training, validation = (tiles.of(held_out.index[side]) for side in (~held_out, held_out))
     if family == "supervised":
@@ -64,4 +64,4 @@ def train_network(
     classes = 0 if family == "reconstruction" else len(found.classes)
     sides = (Marked(tiles.images, tiles.masks, labels, rows) for rows in (training, checked))
     model = model_kind(family).fit(settings, classes, *sides, seed, folder / "checkpoint")
-    return LEARNED[family](model.network, knows_good=bool((labels == 0).any()))
+    return SCORERS[family](model.network, knows_good=bool((labels == 0).any()))

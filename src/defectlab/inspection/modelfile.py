@@ -15,9 +15,8 @@ from torch import Tensor, nn
 from defectlab.errors import DefectlabError
 from defectlab.inspection.exposure import Exposure
 from defectlab.inspection.framing import Framing
-from defectlab.inspection.recipes import RECIPES, Family
-from defectlab.inspection.scorers import LEARNED, Detecting, model_kind, settings_of
-from defectlab.methods.anomaly.maps import Ranges
+from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, Family
+from defectlab.inspection.scorers import SCORERS, model_kind, settings_of
 from defectlab.schema import Schema
 
 FORMAT = 1
@@ -33,7 +32,6 @@ class Facts(Schema):
     knows_good: bool
     framing: Framing
     exposure: Exposure
-    ranges: Ranges = Field(default_factory=list)
     threshold: float
     pixel_threshold: float
     false_reject_rate: float | None = None  # as asked for; absent without good images
@@ -48,7 +46,7 @@ class Facts(Schema):
 
     @property
     def blurred(self) -> bool:
-        return self.family in ("anomaly", "classification")
+        return self.family in (*CROSS_FITTED, "classification")
 
 
 def checksum(facts: str, tensors: Mapping[str, Tensor]) -> int:
@@ -67,10 +65,11 @@ def packed(facts: Facts, scorer: nn.Module) -> bytes:
 
 def empty_scorer(facts: Facts) -> nn.Module:
     settings = settings_of(facts.family, facts.settings)
-    if facts.family == "anomaly":
-        return Detecting(settings, facts.framing.tile, facts.ranges, weights=False)
-    network = model_kind(facts.family).build(settings, len(facts.classes), False)
-    return LEARNED[facts.family](network, facts.knows_good)
+    if facts.family in CROSS_FITTED:
+        network = model_kind(facts.family)(settings, facts.framing.tile, weights=False)
+    else:
+        network = model_kind(facts.family).build(settings, len(facts.classes), False)
+    return SCORERS[facts.family](network, facts.knows_good)
 
 
 def unpacked(path: Path) -> tuple[Facts, nn.Module, str]:

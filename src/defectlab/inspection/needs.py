@@ -10,8 +10,8 @@ import psutil
 from defectlab.data.survey import Seen
 from defectlab.errors import DefectlabError
 from defectlab.inspection.framing import Framing
-from defectlab.inspection.recipes import Recipe
-from defectlab.inspection.scorers import grid
+from defectlab.inspection.recipes import CROSS_FITTED, Recipe
+from defectlab.methods.anomaly.backbones import grid
 from defectlab.methods.anomaly.settings import TAPS
 from defectlab.progress import log
 
@@ -31,10 +31,11 @@ def estimate(
     largest = max(prod(seen.size) * seen.channels for seen in images)
     memory = LIBRARIES + A_VALUE_OF_A_FRAME * largest + A_PIXEL_OF_A_TILE * area + AN_IMAGE * tiles
     disk = tiles * area * (1 + 2 * framing.channels)
-    if recipe.family == "anomaly":
+    if recipe.family in CROSS_FITTED:
         taps = TAPS[settings.backbone]
         places = {stride: prod(grid(framing.tile, stride)) for stride in taps}
-        gaussians = sum(4 * places[stride] * taps[stride] ** 2 for stride in settings.strides)
+        strides = settings.strides if recipe.family == "anomaly" else [32]
+        gaussians = sum(4 * places[stride] * taps[stride] ** 2 for stride in strides)
         disk += 2 * tiles * sum(places[stride] * taps[stride] for stride in taps)
         return memory + COPIES_OF_THE_GAUSSIANS * gaussians, disk
     if recipe.family == "supervised":

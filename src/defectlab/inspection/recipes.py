@@ -10,7 +10,8 @@ from typing import Any, Literal
 
 from defectlab.errors import DefectlabError
 
-Family = Literal["anomaly", "reconstruction", "supervised", "classification"]
+Family = Literal["fast", "anomaly", "reconstruction", "supervised", "classification"]
+CROSS_FITTED = ("fast", "anomaly")  # the others hold out a fixed share of the images
 
 FEWEST_MARKED = 10  # defects, for `auto` to pick a segmenter
 FEWEST_OF_A_CLASS, FEWEST_DEFECTIVE = 10, 100  # for it to pick a classifier: of several, or of one
@@ -19,17 +20,21 @@ FEWEST_OF_A_CLASS, FEWEST_DEFECTIVE = 10, 100  # for it to pick a classifier: of
 @dataclass(frozen=True)
 class Recipe:
     family: Family
-    variant: str  # in params.yaml
+    variant: str  # in params.yaml, if it is there
     settings: Mapping[str, Any]
     training_bytes: int = 0  # for each pixel of a batch
 
 
 GAUSSIANS = {
-    "method": "gaussians", "backbone": "efficientnet_b4", "strides": [8, 16, 32], "pooling": 1,
+    "method": "gaussians", "backbone": "efficientnet_b4", "strides": [8, 16, 32],
     "epsilon": 0.01, "shared": False, "fraction": 1.0, "scaling": "train", "fusion": "product",
     "smoothing": 0.0,
 }  # fmt: skip
-POOLED = GAUSSIANS | {"pooling": 3, "strides": [16, 32], "scaling": "none", "fusion": "sum"}
+FAST_DETECTOR = {
+    "method": "fast-detector", "backbone": "efficientnet_b0", "width": 32, "epsilon": 0.1,
+    "megapixels": 25.0, "steps": 400, "batch": 11, "rate": 0.01, "encoder_rate": 0.0,
+    "decay": "cosine", "checks": 1, "precision": "mixed",
+}  # fmt: skip
 NETWORK = {
     "data": "home", "seeds": 1, "encoder_rate": 1.0, "decay": "cosine", "checks": 10,
     "precision": "mixed", "width": 16,
@@ -65,7 +70,7 @@ MOBILENET = CLASSIFIER | {
 }  # fmt: skip
 
 RECIPES = {
-    "pooled-gaussians": Recipe("anomaly", "gaussians/pooled", POOLED),
+    "fast-detector": Recipe("fast", "", FAST_DETECTOR),
     "gaussians": Recipe("anomaly", "gaussians/main", GAUSSIANS),
     "lr-cae": Recipe("reconstruction", "lr-cae/main", LR_CAE, 2000),
     "res-unet": Recipe("supervised", "res-unet/main", RES_UNET, 4000),
@@ -92,5 +97,5 @@ def pick(good: int, defective: Mapping[str, int], marked: int) -> tuple[str, str
         return "mobilenet", "the images have classes, and too few masks to learn from"
     if defective:
         few = sum(defective.values())
-        return "pooled-gaussians", f"{few} defective images are too few to learn from"
-    return "pooled-gaussians", "all images are good"
+        return "fast-detector", f"{few} defective images are too few to learn from"
+    return "fast-detector", "all images are good"

@@ -4,7 +4,7 @@ Scores rise with the evidence of a defect, are never negative, and have no ceili
 """
 
 from collections.abc import Mapping
-from math import ceil, log
+from math import log
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,78 +13,45 @@ from pydantic import ValidationError
 from torch import Tensor, nn
 from torch.nn import functional
 
-from defectlab.data.images import Size
 from defectlab.errors import DefectlabError
-from defectlab.inspection.recipes import STUDY_ONLY, Family, Recipe
-from defectlab.methods.anomaly.backbones import Backbone
-from defectlab.methods.anomaly.gaussians import Kept
-from defectlab.methods.anomaly.maps import Ranges, fused, stretch
-from defectlab.methods.anomaly.settings import TAPS, Gaussians
+from defectlab.inspection.recipes import CROSS_FITTED, STUDY_ONLY, Family, Recipe
+from defectlab.methods.anomaly.settings import Gaussians
+from defectlab.methods.fast.settings import FastDetecting
 from defectlab.schema import describe
 
 # Named, not imported: a model loads only the libraries of its own family.
 MODELS = {
+    "anomaly": "defectlab.methods.anomaly.deployed:GaussiansDetector",
+    "fast": "defectlab.methods.fast.detector:FastDetector",
     "reconstruction": "defectlab.methods.reconstruction.model:Reconstructor",
     "supervised": "defectlab.methods.supervised.model:Segmenter",
     "classification": "defectlab.methods.classification.model:ImageClassifier",
 }
+DETECTOR_SETTINGS: dict[str, Any] = {"gaussians": Gaussians, "fast-detector": FastDetecting}
 EVEN_ODDS = log(2)  # the score of a pixel that is as likely defective as not
 
 Maps = tuple[Tensor, Tensor]  # each (tile, height, width); a class is 1 or more
 
 
-def one_class(heat: Tensor) -> Maps:
-    return heat, torch.ones_like(heat, dtype=torch.uint8)
-
-
-def grid(tile: Size, stride: int) -> Size:
-    return ceil(tile[0] / stride), ceil(tile[1] / stride)
-
-
-class Detecting(nn.Module):
-    def __init__(self, settings: Gaussians, tile: Size, ranges: Ranges, weights: bool) -> None:
-        super().__init__()
-        self.settings, self.tile, self.ranges = settings, tile, ranges
-        self.backbone = Backbone(settings.backbone, settings.pooling, weights)
-        grids = {stride: grid(tile, stride) for stride in settings.strides}
-        channels = TAPS[settings.backbone]
-        self.gaussians = nn.ModuleList(Kept(h * w, channels[s]) for s, (h, w) in grids.items())
-
-    def enlarged(self, layers: list[Tensor]) -> list[Tensor]:
-        def along(layer: Tensor, axis: int) -> Tensor:
-            matrix = stretch(layer.shape[axis - 2], self.tile[axis], self.settings.smoothing)
-            return torch.from_numpy(matrix).to(layer.device)
-
-        return [along(layer, 0) @ layer @ along(layer, 1).T for layer in layers]
-
-    def heat(self, layers: list[Tensor]) -> Tensor:
-        heat: Tensor = fused(self.settings, self.enlarged(layers), self.ranges)
-        return heat
-
-    def forward(self, tiles: Tensor) -> Maps:
-        taps = self.backbone(tiles)
-        pairs = zip(self.gaussians, self.settings.strides, strict=True)
-        return one_class(self.heat([gaussians(taps[stride]) for gaussians, stride in pairs]))
-
-
-class Learned(nn.Module):
+class Scorer(nn.Module):
     def __init__(self, network: Any, knows_good: bool) -> None:
         super().__init__()
         self.network, self.knows_good = network, knows_good
 
 
-class Redrawing(Learned):
+class Detecting(Scorer):
     def forward(self, tiles: Tensor) -> Maps:
-        return one_class(self.network(tiles)[:, 0])
+        heat = self.network(tiles).reshape(tiles.shape[:3])
+        return heat, torch.ones_like(heat, dtype=torch.uint8)
 
 
-class Segmenting(Learned):
+class Segmenting(Scorer):
     def forward(self, tiles: Tensor) -> Maps:
         odds, plane = self.network.log_odds(tiles).max(dim=1)
         return functional.softplus(odds), (plane + 1).byte()
 
 
-class Classifying(Learned):
+class Classifying(Scorer):
     """A tile's score is spread over it by its class's activation map, and peaks where that does."""
 
     def forward(self, tiles: Tensor) -> Maps:
@@ -102,7 +69,13 @@ class Classifying(Learned):
         return heat, (likeliest + 1).byte().expand_as(heat)
 
 
-LEARNED = {"reconstruction": Redrawing, "supervised": Segmenting, "classification": Classifying}
+SCORERS: dict[Family, type[Scorer]] = {
+    "anomaly": Detecting,
+    "fast": Detecting,
+    "reconstruction": Detecting,
+    "supervised": Segmenting,
+    "classification": Classifying,
+}
 
 
 def model_kind(family: Family) -> Any:
@@ -110,8 +83,8 @@ def model_kind(family: Family) -> Any:
 
 
 def settings_of(family: Family, values: Mapping[str, Any]) -> Any:
-    kind = Gaussians if family == "anomaly" else model_kind(family).kinds[values["method"]]
-    return kind.model_validate(values)
+    kinds = DETECTOR_SETTINGS if family in CROSS_FITTED else model_kind(family).kinds
+    return kinds[values["method"]].model_validate(values)
 
 
 def changed_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Any:

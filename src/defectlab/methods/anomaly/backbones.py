@@ -4,10 +4,12 @@ The paper taps "modules 4, 5 and 7" of EfficientNet-b4. Counting the stem as mod
 timm's blocks 2, 3 and 5, at strides 8, 16 and 32. The other networks are tapped at equal strides.
 """
 
+from math import ceil
 from typing import Any
 
 from torch import Tensor, nn
 
+from defectlab.data.images import Size
 from defectlab.methods.anomaly.settings import TAPS
 from defectlab.methods.imagenet import Standardise, downloading, from_timm
 
@@ -32,13 +34,17 @@ def stages(name: str, net: Any) -> list[list[nn.Module]]:
     return [*first, [net.layer3], [net.layer4]]
 
 
+def grid(size: Size, stride: int) -> Size:
+    """The size of a tap. SqueezeNet's can be one less."""
+    return ceil(size[0] / stride), ceil(size[1] / stride)
+
+
 class Backbone(nn.Module):
-    def __init__(self, name: str, pooling: int = 1, weights: bool = True) -> None:
+    def __init__(self, name: str, weights: bool = True) -> None:
         super().__init__()
         self.strides = list(TAPS[name])
         parts = stages(name, network(name, weights))
         self.stages = nn.ModuleList(nn.Sequential(*part) for part in parts)
-        self.pool = nn.AvgPool2d(pooling, 1, pooling // 2, count_include_pad=False)
         self.standardise = Standardise()
         self.eval().requires_grad_(False)
 
@@ -48,5 +54,5 @@ class Backbone(nn.Module):
         taps = {}
         for stride, stage in zip(self.strides, self.stages, strict=True):
             features = stage(features)
-            taps[stride] = self.pool(features).permute(0, 2, 3, 1)
+            taps[stride] = features.permute(0, 2, 3, 1)
         return taps

@@ -31,16 +31,14 @@ class Tap:
         return torch.from_numpy(self.file[row]).to(device()).float()[None].permute(0, 3, 1, 2)
 
 
-def extract(
-    name: str, images: RowFile, rows: Rows, folder: Path, pooling: int = 1
-) -> dict[int, Tap]:
+def extract(name: str, images: RowFile, rows: Rows, folder: Path) -> dict[int, Tap]:
     """The taps of `rows`, by stride. Rows that `folder` already holds are not extracted again."""
     paths = {stride: folder / f"stride{stride}.npy" for stride in TAPS[name]}
     ledger = folder / "done.npy"
     done = RowFile(ledger) if ledger.exists() else None
     missing = rows[~done[rows]] if done else rows
     if len(missing):
-        backbone = placed(Backbone(name, pooling))
+        backbone = placed(Backbone(name))
         # One image at a time is the fastest on a CPU, and no result can depend on its batch.
         for row in progress(missing, f"{name} features"):
             taps = backbone(torch.from_numpy(images[row])[None].to(device()))

@@ -12,8 +12,6 @@ from defectlab.data.images import Size
 from defectlab.methods.anomaly.distances import Distances, Floats
 from defectlab.methods.anomaly.settings import Detector
 
-Ranges = list[tuple[float, float]]  # the least and the greatest distance in each layer
-
 
 @cache
 def stretch(short: int, long: int, smoothing: float) -> Floats:
@@ -25,18 +23,20 @@ def stretch(short: int, long: int, smoothing: float) -> Floats:
     return matrix.astype(np.float32)
 
 
-def extremes(images: Iterable[list[Floats]]) -> Ranges:
+def extremes(images: Iterable[list[Floats]]) -> list[tuple[float, float]]:
+    """The least distance in each layer, and how far the greatest lies above it."""
     seen = np.array([[(layer.min(), layer.max()) for layer in layers] for layers in images])
-    return list(zip(seen.min(axis=(0, 2)).tolist(), seen.max(axis=(0, 2)).tolist(), strict=True))
+    bounds = zip(seen.min(axis=(0, 2)).tolist(), seen.max(axis=(0, 2)).tolist(), strict=True)
+    return [(low, max(high - low, 1e-6)) for low, high in bounds]
 
 
-def fused(settings: Detector, layers: list[Any], ranges: Ranges) -> Any:
+def fused(settings: Detector, layers: list[Any], ranges: Iterable[Any]) -> Any:
     """Of arrays or tensors."""
     if settings.scaling != "none":
         # Floored at zero, or two unusually normal layers would multiply into an alarm.
         layers = [
-            (layer - low).clip(min=0) / max(high - low, 1e-6)
-            for layer, (low, high) in zip(layers, ranges, strict=True)
+            (layer - low).clip(min=0) / span
+            for layer, (low, span) in zip(layers, ranges, strict=True)
         ]
     return reduce(mul if settings.fusion == "product" else add, layers)
 

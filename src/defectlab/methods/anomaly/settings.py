@@ -21,7 +21,6 @@ class Detector(Schema):
     method: str
     backbone: Annotated[str, AfterValidator(one_of(TAPS, "backbone"))]
     strides: list[int] = Field(min_length=1)
-    pooling: Literal[1, 3, 5] = 1
     fraction: float = Field(gt=0, le=1)
     fusion: Literal["product", "sum"]
     scaling: Literal["train", "image", "test", "none"]

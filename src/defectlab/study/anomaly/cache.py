@@ -32,17 +32,16 @@ FEATURE_CODE = (
 NOT_IN_DISTANCES = {"fusion", "scaling", "smoothing", "optional", "fraction"}
 
 
-def feature_folder(cache: Path, data: Prepared, settings: Detector) -> Path:
+def feature_folder(cache: Path, data: Prepared, backbone: str) -> Path:
     versions = [version(name) for name in ("timm", "torch", "torchvision")]
     key = digest(data.pixel_digest, FEATURE_CODE, versions, device().type)
-    features = f"{settings.backbone}-pooling{settings.pooling}"
-    return cache / "{}-{}x{}".format(data.name, *data.size) / features / key
+    return cache / "{}-{}x{}".format(data.name, *data.size) / backbone / key
 
 
 def cached_distances(
     cache: Path, data: Prepared, settings: Detector, fit: Rows, query: Rows, seed: int
 ) -> Distances:
-    folder = feature_folder(cache, data, settings)
+    folder = feature_folder(cache, data, settings.backbone)
     code = sorted(set(CODE.glob("*.py")) - {CODE / "maps.py"})
     key = digest(settings.model_dump(exclude=NOT_IN_DISTANCES), fit, query, seed, code)
     path = folder / f"distances-{key}.npz"
@@ -51,8 +50,7 @@ def cached_distances(
         with FileLock(folder.parent.with_suffix(".lock")):
             for outdated in set(folder.parent.iterdir()) - {folder}:
                 shutil.rmtree(outdated)  # gigabytes that no run will ask for again
-            rows = np.r_[fit, query]
-            taps = extract(settings.backbone, data.images, rows, folder, settings.pooling)
+            taps = extract(settings.backbone, data.images, np.r_[fit, query], folder)
         chosen = [taps[stride] for stride in settings.strides]
         found = DETECTORS[settings.method](settings, chosen, fit, query, seed)
         with replacing(path) as scratch:

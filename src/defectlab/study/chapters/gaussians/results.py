@@ -1,11 +1,9 @@
 """The recorded runs of the variants that params.yaml lists."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from defectlab.errors import DefectlabError
-from defectlab.methods.anomaly.settings import SETTINGS
 from defectlab.study.anomaly.outcome import Outcome
 from defectlab.study.claims import undertrained
 from defectlab.study.project import Project
@@ -16,7 +14,6 @@ PAPER_SETTINGS = {
     "method": "gaussians",
     "backbone": "efficientnet_b4",
     "strides": [8, 16, 32],
-    "pooling": 1,
     "fraction": 1.0,
     "fusion": "product",
     "shared": False,
@@ -33,10 +30,9 @@ class Variant:
     facts: dict[str, Any]
     outcomes: dict[str, Outcome]  # empty if it was not run
 
-    @cached_property
+    @property
     def settings(self) -> dict[str, Any]:
-        recorded = self.facts["settings"]
-        return SETTINGS[recorded["method"]](**recorded).model_dump(exclude={"optional"})
+        return {key: value for key, value in self.facts["settings"].items() if key != "optional"}
 
     def undertrained(self, dataset: str, metric: str) -> str:
         outcome = self.outcomes[dataset]

@@ -1,0 +1,67 @@
+"""The Gaussians as one network, for images that were not at hand when they were fitted."""
+
+from collections.abc import Callable
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from defectlab.data.duplicates import Rows
+from defectlab.data.images import Size
+from defectlab.methods.anomaly.backbones import Backbone, grid
+from defectlab.methods.anomaly.features import extract
+from defectlab.methods.anomaly.gaussians import Kept
+from defectlab.methods.anomaly.held_out import held_out_distances
+from defectlab.methods.anomaly.maps import extremes, fused, stretch
+from defectlab.methods.anomaly.settings import TAPS, Gaussians
+from defectlab.storage import RowFile
+
+
+class GaussiansDetector(nn.Module):
+    """Takes grey levels of 0 to 255 with channels last, of one size, and gives their maps."""
+
+    def __init__(self, settings: Gaussians, size: Size, weights: bool) -> None:
+        super().__init__()
+        self.settings, self.size = settings, size
+        self.backbone = Backbone(settings.backbone, weights)
+        channels = TAPS[settings.backbone]
+        self.gaussians = nn.ModuleList(
+            Kept(prod(grid(size, stride)), channels[stride]) for stride in settings.strides
+        )
+        self.ranges = nn.Buffer(torch.zeros(len(settings.strides), 2))
+
+    def enlarged(self, layers: list[Tensor]) -> list[Tensor]:
+        def along(layer: Tensor, axis: int) -> Tensor:
+            matrix = stretch(layer.shape[axis - 2], self.size[axis], self.settings.smoothing)
+            return torch.from_numpy(matrix).to(layer.device)
+
+        return [along(layer, 0) @ layer @ along(layer, 1).T for layer in layers]
+
+    def heat(self, layers: list[Tensor]) -> Tensor:
+        heat: Tensor = fused(self.settings, self.enlarged(layers), self.ranges.to(layers[0]))
+        return heat
+
+    def forward(self, images: Tensor) -> Tensor:
+        taps = self.backbone(images)
+        pairs = zip(self.gaussians, self.settings.strides, strict=True)
+        return self.heat([gaussians(taps[stride]) for gaussians, stride in pairs])
+
+    def fit(
+        self, images: RowFile, folds: list[Rows], seed: int, folder: Path
+    ) -> Callable[[int], Tensor]:
+        """The folds hold every row of `images`. Gives each row's map from fits without its fold."""
+        every, layers = np.arange(images.shape[0]), []
+        taps = extract(self.settings.backbone, images, every, folder)
+        for gaussians, stride in zip(self.gaussians, self.settings.strides, strict=True):
+            assert isinstance(gaussians, Kept)
+            gaussians.fit(taps[stride], every, self.settings.epsilon)
+            layers.append(held_out_distances(taps[stride], folds, self.settings.epsilon))
+
+        def distances(row: int) -> list[Tensor]:
+            return [torch.from_numpy(layer[row]) for layer in layers]
+
+        enlarged = (self.enlarged(distances(row)) for row in range(len(every)))
+        self.ranges.copy_(torch.tensor(extremes([own.numpy() for own in one] for one in enlarged)))
+        return lambda row: self.heat(distances(row))

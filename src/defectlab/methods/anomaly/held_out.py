@@ -1,0 +1,34 @@
+"""A held-out distance for every image that Gaussians are fitted on."""
+
+import numpy as np
+
+from defectlab.data.duplicates import Rows
+from defectlab.methods.anomaly.distances import Floats
+from defectlab.methods.anomaly.features import Tap
+from defectlab.methods.anomaly.gaussians import mahalanobis
+from defectlab.progress import progress
+
+REFITTED = 4  # of the folds, to see how distances depend on the number of images
+
+
+def held_out_distances(tap: Tap, folds: list[Rows], epsilon: float) -> Floats:
+    """Each row's, from a fit without its fold, as they would be with as many images as the model.
+
+    Distances fall as images are added, so a threshold from smaller fits would reject too few. How
+    fast they fall is measured by thinning some of those fits by the same share once more.
+    """
+    count = sum(map(len, folds))
+    found = np.empty((count, tap.height, tap.width), np.float32)
+    rises, thinnings = [], []
+    for number, fold in enumerate(progress(folds, "cross-fitting")):
+        rest = np.concatenate(folds[number + 1 :] + folds[:number])
+        found[fold] = mahalanobis(tap, rest, fold, epsilon)
+        fewer = rest[: max(2, len(rest) ** 2 // count)]
+        if number < REFITTED and len(fewer) < len(rest):
+            ratios = (mahalanobis(tap, fewer, fold, epsilon) + 1e-6) / (found[fold] + 1e-6)
+            rises.append(np.log(ratios).mean())
+            thinnings.append(np.log(len(rest) / len(fewer)))
+    slope = sum(rises) / sum(thinnings) if thinnings else 0
+    for fold in folds:
+        found[fold] *= (1 - len(fold) / count) ** slope
+    return found

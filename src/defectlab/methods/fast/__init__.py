@@ -1,0 +1,1 @@
+"""Our own methods, from the parts of the papers that earn their cost."""
