@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import gaussian_filter
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -44,9 +43,9 @@ def correlations(queries: Prints, references: Prints) -> Iterator[NDArray[np.flo
         yield np.stack([posed(block, pose).reshape(len(block), -1) @ flat for pose in range(POSES)])
 
 
-def connect(count: int, pairs: Iterable[tuple[int, int]]) -> Rows:
+def connect(count: int, pairs: ArrayLike) -> Rows:
     """Number the sets of rows that the pairs join, each by its first row."""
-    ends = np.array(list(pairs), dtype=np.intp).reshape(-1, 2).T
+    ends = np.asarray(pairs, dtype=np.intp).reshape(-1, 2).T
     graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(count, count))
     _, members = connected_components(graph, directed=False)
     first: Rows = np.unique(members, return_index=True)[1][members]
@@ -56,17 +55,18 @@ def connect(count: int, pairs: Iterable[tuple[int, int]]) -> Rows:
 def merged(groups: pd.Series, pairs: Iterable[tuple[int, int]]) -> pd.Series:
     """Join the groups that pairs of rows link, directly or in a chain, under the first's name."""
     firsts = groups.index.to_series().groupby(groups).transform("first")
-    return pd.Series(groups.to_numpy()[connect(len(groups), chain(enumerate(firsts), pairs))])
+    return pd.Series(groups.to_numpy()[connect(len(groups), [*enumerate(firsts), *pairs])])
 
 
 def first_copies(prints: Prints) -> Rows:
     """For each image, the first image of its group of copies."""
-    pairs = (
-        (number * BLOCK + query, reference)
-        for number, block in enumerate(correlations(prints, prints))
-        for query, reference in np.argwhere(block.max(axis=0) > COPY_CORRELATION)
-    )
-    return connect(len(prints), pairs)
+    first = np.arange(len(prints))
+    # Block by block: where all images look alike, the pairs would number their square.
+    for number, block in enumerate(correlations(prints, prints)):
+        queries, references = np.nonzero(block.max(axis=0) > COPY_CORRELATION)
+        pairs = np.c_[number * BLOCK + queries, references]
+        first = connect(len(prints), np.r_[pairs, np.c_[np.arange(len(prints)), first]])
+    return first
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ FORMATS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
 # (height, width, 1 or 3), in uint8 or uint16. A colour file whose channels are equal is grey.
 Frame = NDArray[Any]
 
-Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MOST_PIXELS)
+if Image.MAX_IMAGE_PIXELS:  # Pillow refuses twice its own limit, which is less than ours
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
 
 
 def check_size(height: int, width: int) -> None:

@@ -11,7 +11,7 @@ from defectlab.data.duplicates import first_copies, merged
 from defectlab.data.survey import Seen
 
 LARGEST = 2 / 3  # of the images in one group; beyond that, too few are left when it is held out
-MOST_COMPARED = 4000  # images at a time when seeking copies, which keeps that search linear
+MOST_COMPARED = 2000  # images at a time when seeking copies, which keeps that search linear
 
 
 @dataclass(frozen=True)

@@ -113,21 +113,17 @@ def refuse_twins(images: list[Entry]) -> None:
 
 
 def pair(images: list[Entry], masks: list[Entry]) -> Layout:
-    """By name, within the same subfolders; failing that, by a name that only one image has."""
-    by_stem = defaultdict(list)
+    """By name and subfolders. A mask in no subfolder needs a name that only one image has."""
+    by_name = defaultdict(list)
     for entry in images:
-        by_stem[entry.stem].append(entry)
+        for folders in {(), tuple(map(plain, entry.folders))}:
+            by_name[folders, entry.stem].append(entry)
     found: dict[Entry, Entry] = {}
     strays = []
     for mask in masks:
-        owners = by_stem.get(mask.stem) or by_stem.get(MASK_ENDING.sub("", mask.stem), [])
-        own = [plain(name) for name in mask.folders]
-        owners = [
-            entry
-            for entry in owners
-            if (entry.side == mask.side or not mask.side or not entry.side)
-            and (not own or [plain(name) for name in entry.folders] == own)
-        ]
+        own = tuple(map(plain, mask.folders))
+        owners = by_name[own, mask.stem] or by_name[own, MASK_ENDING.sub("", mask.stem)]
+        owners = [e for e in owners if e.side == mask.side or not (mask.side and e.side)]
         if not mask.side and len(owners) > 1:  # MVTec's ground truth is that of its test side
             owners = [e for e in owners if e.side == "test" and is_truth(mask)] or owners
         if len(owners) > 1:

@@ -57,7 +57,8 @@ def look_at(entry: Entry, frame: Frame) -> Seen:
 def with_mask(seen: Seen, path: Path) -> Seen:
     drawn = read_mask(path)
     if drawn.codes.shape != seen.size:
-        turned = ", so one of them was turned" if drawn.codes.shape == seen.size[::-1] else ""
+        turned = ", so one of them was turned; a mask must fit its image as EXIF sets it upright"
+        turned *= drawn.codes.shape == seen.size[::-1]
         sizes = (f"{width}×{height}" for height, width in (drawn.codes.shape, seen.size))
         raise BadImage("it has {} pixels and its image {}".format(*sizes) + turned)
     if seen.entry.label == GOOD and drawn.used:

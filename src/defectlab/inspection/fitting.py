@@ -155,17 +155,17 @@ def fit(
         knows_good=not table.defective.all(),
         framing=framing,
         exposure=tiles.exposure,
-        threshold=rim,
+        threshold=EVEN_ODDS if family == "supervised" or not table.defective.all() else 0.0,
         pixel_threshold=rim,
         smallest=smallest,
         learned=learned,
     )
     model = Inspector(facts, scorer)
-    if not facts.knows_good:
-        rule = "a defect is likelier than not" if family == "supervised" else "it can be judged"
+    if all(learned.get(digest, 0) is None for digest in table.digest[~table.defective]):
+        rule = "a defect is likelier than not" if facts.threshold else "it can be judged"
         log.warning(
-            f"There are no good images, so no false-reject rate is set: an image is defective if "
-            f"{rule}. If a folder holds good parts, name it with --good."
+            "No good images could be held out, so no false-reject rate is set: an image is "
+            f"defective if {rule}. If a folder holds good parts, name it with --good."
         )
         return model
     if family == "reconstruction":
