@@ -31,10 +31,10 @@ RUNS = [
     ("magnetic-tile", "masks", "auto", 0, 500),
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
     *((name, "masks", "pga-net", 0, 200) for name in SETS),
+    *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
+    *(("kolektor-sdd", "good, 60", "auto", seed, 0) for seed in range(3)),
     *((name, "good", method, 0, 0) for method in ("auto", "lr-cae", "gaussians") for name in SETS),
     ("magnetic-tile", "good, loose", "auto", 0, 0),
-    *(("kolektor-sdd", "60 good", "auto", seed, 0) for seed in range(3)),
-    *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
 ]
 KEY = ["dataset", "given", "asked", "seed"]
 
@@ -48,7 +48,7 @@ def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
     if "good" in given:
         good = split.query("side == 'train' and label == 'good'")
         split = pd.concat(
-            [good.head(60) if given == "60 good" else good, split.query("side == 'test'")]
+            [good.head(60) if given == "good, 60" else good, split.query("side == 'test'")]
         )
     for sample in SOURCES[name].samples(raw / role):
         if sample.id not in split.index:
@@ -107,7 +107,7 @@ def trial(command: str, folder: Path, work: Path, method: str, seed: int, steps:
         row[f"false_rejects_at_{rate}"] = rejected[good].mean()
         row[f"rate_in_interval_at_{rate}"] = low <= rate / 100 <= high
         row[f"recall_at_{rate}"] = rejected[~good].mean()
-    if seed == 0:
+    if seed == 0 and "," not in folder.name:  # the other rows only vary the threshold's trial
         metrics = json.loads(
             run(command, "evaluate", model, folder, "--json", allowed=(0, 1)).output
         )

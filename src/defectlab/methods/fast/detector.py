@@ -40,10 +40,12 @@ def smoothed(planes: Tensor) -> Tensor:
     return functional.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
 
 
-def witnesses(distances: Tensor, logits: Tensor) -> Tensor:
+def witnesses(distances: Tensor, logits: list[Tensor]) -> Tensor:
     """(image, witness, height, width) on the heads' grid, as logarithms. The Gaussians lead."""
-    enlarged = functional.interpolate(distances[:, None], logits.shape[2:], mode="bilinear")
-    return (torch.cat([enlarged, smoothed(functional.softplus(logits))], dim=1) + 1e-9).log()
+    # A mean of logits would peak lower than the single heads that the threshold comes from.
+    marks = smoothed(functional.softplus(torch.stack(logits)).mean(dim=0))
+    enlarged = functional.interpolate(distances[:, None], marks.shape[2:], mode="bilinear")
+    return (torch.cat([enlarged, marks], dim=1) + 1e-9).log()
 
 
 def forgeries(
@@ -89,8 +91,7 @@ class FastDetector(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         taps = list(self.backbone(images).values())
         distances = self.gaussians(smoothed(taps[-1].permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
-        logits = torch.stack([head(taps) for head in self.heads]).mean(dim=0)
-        return self.heat(witnesses(distances, logits))
+        return self.heat(witnesses(distances, [head(taps) for head in self.heads]))
 
     def train_heads(
         self, images: RowFile, taps: list[Tap], halves: list[Rows], seed: int, folder: Path
@@ -136,7 +137,7 @@ class FastDetector(nn.Module):
         def evidence(row: int) -> Tensor:
             head = self.heads[int(row in halves[0])]
             logits = head([tap.float() for tap in features_of(taps, every[[row]])])
-            return witnesses(torch.from_numpy(distances[[row]]).to(device()), logits)
+            return witnesses(torch.from_numpy(distances[[row]]).to(device()), [logits])
 
         peaks = torch.cat([evidence(row).amax((2, 3), keepdim=True) for row in range(len(every))])
         self.centres.copy_(peaks.mean(dim=0))

@@ -4,13 +4,14 @@ The paper's figure of the network is missing from its text, so depth and widths 
 """
 
 from abc import abstractmethod
-from itertools import product
 
+import numpy as np
 import torch
 from kornia.filters import gaussian_blur2d
 from torch import Tensor, nn
 from torch.nn import functional
 
+from defectlab.data.duplicates import Rows
 from defectlab.methods.layers import convolution, extended, planes, windows
 from defectlab.methods.reconstruction import filters
 from defectlab.methods.reconstruction.settings import AutoEncoder, Blur, Reconstructing
@@ -18,6 +19,22 @@ from defectlab.training.loop import Learner
 
 PATCHES_AT_ONCE = 32  # keeps memory flat on large images
 GAIN = 16  # brings a patch's departures from its mean to a spread near 1
+
+
+def faded(mosaic: Tensor, starts: Rows, patch: int, length: int) -> Tensor:
+    """Patches that lie end to end along the last axis, blended into their places from `starts` on.
+
+    It gathers, since an exported graph would need a step for each patch that it added up.
+    """
+    places = np.arange(length)
+    # At most three overlap.
+    numbers = np.searchsorted(starts + patch, places, "right") + np.arange(3)[:, None]
+    known = numbers.clip(max=len(starts) - 1)
+    within = places - starts[known]
+    weights = np.minimum(within + 1, patch - within).clip(0) ** 2 * (numbers == known)
+    shares = torch.from_numpy(weights / weights.sum(axis=0)).to(mosaic)
+    picks = torch.from_numpy(known * patch + within.clip(0)).to(mosaic.device)
+    return (mosaic.index_select(3, picks.flatten()).unflatten(3, picks.shape) * shares).sum(dim=3)
 
 
 class Redrawing(Learner):
@@ -113,20 +130,22 @@ class LrCae(Redrawing):
         """Patch by patch. They fade into each other, or their seams would be flagged."""
         height, width = levels.shape[2:]
         whole = extended(levels, self.patch - height, self.patch - width)
-        places = list(product(*(windows(n, self.patch, self.patch // 4) for n in whole.shape[2:])))
-        ramp = torch.arange(1.0, self.patch + 1, device=levels.device)
-        tent = torch.minimum(ramp, ramp.flip(0))
-        fade = (tent[:, None] * tent) ** 2
-        total, weight = torch.zeros_like(whole), torch.zeros_like(whole[0, 0])
-        for start in range(0, len(places), PATCHES_AT_ONCE):
-            some = places[start : start + PATCHES_AT_ONCE]
-            patches = torch.cat([whole[..., rows, columns] for rows, columns in some])
-            for (rows, columns), patch in zip(
-                some, self.redraw_patches(patches).split(len(levels)), strict=True
-            ):
-                total[..., rows, columns] += fade * patch
-                weight[rows, columns] += fade
-        return (total / weight)[..., :height, :width]
+        starts = [
+            np.array([window.start for window in windows(side, self.patch, self.patch // 4)])
+            for side in whole.shape[2:]
+        ]
+        down, across = (
+            torch.from_numpy(np.add.outer(own, np.arange(self.patch)).ravel()).to(levels.device)
+            for own in starts
+        )
+        mosaic = whole.index_select(2, down).index_select(3, across)
+        grid = mosaic.unflatten(3, (-1, self.patch)).unflatten(2, (-1, self.patch))
+        patches = grid.permute(2, 4, 0, 1, 3, 5)
+        some = patches.flatten(0, 2).split(PATCHES_AT_ONCE)
+        patches = torch.cat([self.redraw_patches(own) for own in some]).reshape(patches.shape)
+        mosaic = patches.permute(2, 3, 0, 4, 1, 5).reshape(mosaic.shape)
+        lines = faded(mosaic, starts[1], self.patch, width)
+        return faded(lines.mT, starts[0], self.patch, height).mT
 
     def loss(self, *batch: Tensor) -> Tensor:
         shown, wanted = batch
