@@ -122,6 +122,7 @@ MASKS = {
     "rgb.bmp": np.dstack([MASK] * 3),
     "red.png": np.dstack([MASK, 0 * MASK, 0 * MASK]),
     "opaque.png": np.dstack([MASK] * 3 + [0 * MASK + 255]),
+    "unused-alpha.png": np.dstack([MASK] * 3 + [0 * MASK]),
     "black-on-clear.png": np.dstack([0 * MASK] * 3 + [MASK]),
     "palette.png": with_palette(MASK > 0, [(0, 0, 0), (128, 0, 0)]),
     "purple-ground.png": with_palette(MASK > 0, [(68, 1, 84), (253, 231, 37)]),
@@ -156,3 +157,9 @@ def test_an_ambiguous_mask_says_why(tmp_path):
     outlined[0] = 255
     with pytest.raises(BadImage, match="both 1 and 255"):
         read_mask(save(tmp_path / "m.png", outlined))
+
+
+def test_a_clear_colour_in_a_palette_is_the_background(tmp_path):
+    image = with_palette(MASK > 0, [(255, 255, 255), (0, 0, 0)])
+    drawn = read_mask(save(tmp_path / "m.png", image, transparency=0))
+    np.testing.assert_array_equal(drawn.codes > 0, MASK > 0)

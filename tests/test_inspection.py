@@ -309,3 +309,18 @@ def test_a_fit_that_cannot_fit_in_memory_is_refused_first(folder, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: scarce)
     with pytest.raises(DefectlabError, match=r"needs about .* GB of memory, and 2\.0 GB"):
         defectlab.fit(folder, "lr-cae", settings={"batch": 5000})
+
+
+def test_repeats_count_once_and_contradictions_not_at_all(tmp_path, caplog):
+    write(tmp_path, {"good": 8})
+    shutil.copy(tmp_path / "good/000.png", tmp_path / "good/again.png")
+    save(tmp_path / "dent/mislaid.bmp", part(1)[0])
+    assert defectlab.fit(tmp_path, settings=LIGHT).facts.calibrated_on == 7
+    assert "dent/mislaid.bmp and good/001.png are the same image" in caplog.text
+
+
+def test_a_network_survives_having_no_good_image_to_hold_out(tmp_path, caplog):
+    write(tmp_path, {"good": 1, "hole": 4, "stain": 4}, masks=False)
+    model = defectlab.fit(tmp_path, "parallel-se", settings={"steps": 2, "width": 4})
+    assert (model.facts.false_reject_rate, model.threshold) == (None, np.log(2))
+    assert "No good images could be held out" in caplog.text

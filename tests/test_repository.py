@@ -35,7 +35,8 @@ def imports(path):
 def test_imports_run_one_way():
     for folder, level in LAYERS.items():
         for path in (ROOT / "src/defectlab" / folder).rglob("*.py"):
-            assert all(LAYERS.get(name.split(".")[1], 0) <= level for name in imports(path)), path
+            used = {name.split(".")[1] for name in imports(path)} - {folder}
+            assert all(LAYERS.get(name, 0) < level for name in used), path
 
 
 def test_training_depends_on_the_code_that_it_imports():

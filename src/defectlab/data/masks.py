@@ -47,8 +47,9 @@ def stored(image: Image.Image) -> tuple[Codes, Codes]:
     """Each pixel's code and brightness."""
     if image.has_transparency_data:
         alpha = np.asarray(image.convert("RGBA"))[..., 3].astype(np.int32)
-        if alpha.min() == 0:  # painted on a clear layer, in any colour
-            codes = stored(image.convert("RGB"))[0]
+        codes = stored(Image.fromarray(np.asarray(image.convert("RGB"))))[0]
+        # Painted on a clear layer, in any colour. Some programs leave all of alpha at 0.
+        if alpha.min() == 0 and (alpha.any() or np.ptp(codes) == 0):
             return np.where(codes > 0, codes, 255) * (alpha > alpha.max() / 2), alpha
     if image.mode.startswith(("L", "I")) or (image.mode == "P" and indices_are_classes(image)):
         levels = np.atleast_3d(np.asarray(image, np.int32))[..., 0]

@@ -5,12 +5,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import pandas as pd
-
 from defectlab.data.groups import grouped
-from defectlab.data.layouts import TEST_FOLDERS, TRAINING_FOLDERS, plain, read_layout
-from defectlab.data.survey import Survey, survey
-from defectlab.errors import DefectlabError
+from defectlab.data.layouts import read_layout
+from defectlab.data.survey import survey
 from defectlab.evaluation.pixels import Histogram, Map
 from defectlab.inspection.calibration import held_out_scores, with_threshold
 from defectlab.inspection.crossfit import cross_fit
@@ -20,58 +17,14 @@ from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.modelfile import Facts
 from defectlab.inspection.needs import check_room
 from defectlab.inspection.options import FALSE_REJECT_RATE, check_options
-from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, pick, recipe_named
+from defectlab.inspection.recipes import CROSS_FITTED, DETECTORS, RECIPES, recipe_named
 from defectlab.inspection.scorers import EVEN_ODDS, Scorer, changed_settings
+from defectlab.inspection.selection import chosen, refuse_test_side, teaching, without_repeats
 from defectlab.inspection.tiling import write_tiles
 from defectlab.progress import log, progress
 from defectlab.training.memory import keep_freed_memory
 
-FEWEST_GOOD = 6
 FALSE_PIXEL_RATE = 0.001  # of good images' pixels lie above the rim of a region
-DETECTORS = (*CROSS_FITTED, "reconstruction")
-
-
-def refuse_test_side(folder: Path) -> None:
-    for side in (here := folder.resolve(), here.parent):
-        if plain(side.name) in TEST_FOLDERS and any(
-            plain(other.name) in TRAINING_FOLDERS for other in side.parent.iterdir()
-        ):
-            raise DefectlabError(f"{folder} is the test side of a split. Fit on {side.parent}.")
-
-
-def without_repeats(found: Survey) -> pd.DataFrame:
-    table = found.table
-    firsts = table.groupby("digest").transform("first")
-    if (differing := table.defective != firsts.defective).any():
-        one, other = firsts.name[differing].iloc[0], table.name[differing].iloc[0]
-        log.warning(f"{one} and {other} are the same image with other labels. Both are left out.")
-    return table[~table.digest.isin(table.digest[differing])].drop_duplicates("digest")
-
-
-def teaching(method: str, found: Survey, table: pd.DataFrame) -> pd.DataFrame:
-    """The images that the method can learn from."""
-    family = RECIPES[method].family
-    if family in DETECTORS:
-        if (count := (~table.defective).sum()) < FEWEST_GOOD:
-            raise DefectlabError(
-                f"{method} needs at least {FEWEST_GOOD} different good images, and {found.folder} "
-                f"has {count}. They belong in good/, or in the folder that --good names."
-            )
-        return table[~table.defective]
-    if family == "supervised":
-        if not table.marked.any():
-            raise DefectlabError(f"{method} learns from masks, and {found.folder} has no marks.")
-        return table[table.marked | ~table.defective]
-    if len(mixed := table[table.defective & ~table.label.isin(found.classes)]):
-        raise DefectlabError(
-            f"{method} needs one class an image; {mixed.name.iloc[0]} has {mixed.label.iloc[0]}."
-        )
-    if table.label.nunique() < 2:
-        raise DefectlabError(
-            f"{method} needs two classes, and {found.folder} has only {table.label.iloc[0]}. "
-            "If those images are good, pass --good with their folder's name."
-        )
-    return table
 
 
 def scores_and_rim(maps: Iterable[Map]) -> tuple[list[float], float]:
@@ -80,17 +33,6 @@ def scores_and_rim(maps: Iterable[Map]) -> tuple[list[float], float]:
         scores.append(float(heat.max()))
         pixels.add(heat)
     return scores, pixels.exceeded_by(FALSE_PIXEL_RATE)
-
-
-def chosen(method: str, table: pd.DataFrame) -> str:
-    counts = table.label.value_counts().sort_index()
-    log.info("Found " + ", ".join(f"{count} {label}" for label, count in counts.items()) + ".")
-    if method != "auto":
-        return method
-    defective = table.label[table.defective].value_counts().to_dict()
-    method, why = pick(int((~table.defective).sum()), defective, int(table.marked.sum()))
-    log.info(f"auto picked {method}: {why}.")
-    return method
 
 
 def fit(
@@ -165,7 +107,7 @@ def fit(
         rule = "a defect is likelier than not" if facts.threshold else "it can be judged"
         log.warning(
             "No good images could be held out, so no false-reject rate is set: an image is "
-            f"defective if {rule}. If a folder holds good parts, name it with --good."
+            f"defective if {rule}."
         )
         return model
     if family == "reconstruction":

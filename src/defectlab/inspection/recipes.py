@@ -1,6 +1,6 @@
 """The methods that `fit` offers, and which of them suits a folder.
 
-Their settings are those of params.yaml under the cpu profile, which an installed package does not
+The papers' settings are those of params.yaml under the cpu profile, which an installed package does not
 have. A test holds the two together.
 """
 
@@ -12,6 +12,7 @@ from defectlab.errors import DefectlabError
 
 Family = Literal["fast", "anomaly", "reconstruction", "supervised", "classification"]
 CROSS_FITTED = ("fast", "anomaly")  # the others hold out a fixed share of the images
+DETECTORS = (*CROSS_FITTED, "reconstruction")  # they learn from good images alone
 
 FEWEST_MARKED = 10  # defects, for `auto` to pick a segmenter
 FEWEST_OF_A_CLASS, FEWEST_DEFECTIVE = 10, 100  # for it to pick a classifier: of several, or of one
