@@ -1,7 +1,7 @@
 """The methods that `fit` offers, and which of them suits a folder.
 
-The papers' settings are those of params.yaml under the cpu profile, which an installed package does not
-have. A test holds the two together.
+The papers' settings are those of params.yaml under the cpu profile, which an installed package does
+not have. A test holds the two together.
 """
 
 from collections.abc import Mapping

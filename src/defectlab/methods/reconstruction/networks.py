@@ -34,7 +34,8 @@ def faded(mosaic: Tensor, starts: Rows, patch: int, length: int) -> Tensor:
     weights = np.minimum(within + 1, patch - within).clip(0) ** 2 * (numbers == known)
     shares = torch.from_numpy(weights / weights.sum(axis=0)).to(mosaic)
     picks = torch.from_numpy(known * patch + within.clip(0)).to(mosaic.device)
-    return (mosaic.index_select(3, picks.flatten()).unflatten(3, picks.shape) * shares).sum(dim=3)
+    covering: Tensor = mosaic.index_select(3, picks.flatten()).unflatten(3, picks.shape)
+    return (covering * shares).sum(dim=3)
 
 
 class Redrawing(Learner):
