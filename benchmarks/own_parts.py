@@ -34,27 +34,31 @@ RUNS = [
     *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
     *(("kolektor-sdd", "good, 60", "auto", seed, 0) for seed in range(3)),
     *((name, "good", method, 0, 0) for method in ("auto", "lr-cae", "gaussians") for name in SETS),
-    ("magnetic-tile", "good, loose", "auto", 0, 0),
+    *(("magnetic-tile", f"good, to test half {half}", "auto", 0, 0) for half in range(2)),
 ]
 KEY = ["dataset", "given", "asked", "seed"]
 
 
 def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
-    """With a subfolder for each part, unless the images are given loose."""
+    """With a subfolder for each part."""
     role, tested = SETS[name]
     tested = re.findall(r"fold (\d)", given) or tested
     split = read_split(ROOT / "data/splits/cpu" / role).set_index("id").query("fold != 'dropped'")
     split["side"] = np.where(split.fold.isin(tested), "test", "train")
+    samples = [sample for sample in SOURCES[name].samples(raw / role) if sample.id in split.index]
+    if "half" in given:  # every other part
+        parts = pd.Series({sample.id: sample.part for sample in samples}).rank(method="dense")
+        split["side"] = np.where(parts[split.index] % 2 == int(given[-1]), "test", "train")
     if "good" in given:
         good = split.query("side == 'train' and label == 'good'")
         split = pd.concat(
             [good.head(60) if given == "good, 60" else good, split.query("side == 'test'")]
         )
-    for sample in SOURCES[name].samples(raw / role):
+    for sample in samples:
         if sample.id not in split.index:
             continue
         side, label = split.side[sample.id], split.label[sample.id]
-        within = Path(label, "" if "loose" in given else sample.part, sample.image.name)
+        within = Path(label, sample.part, sample.image.name)
         (folder / side / within).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(sample.image, folder / side / within)
         if label != "good" and (given == "masks" or side == "test"):
