@@ -30,7 +30,7 @@ RUNS = [
     *(("kolektor-sdd", "masks", "auto", seed, 0) for seed in range(3)),
     ("magnetic-tile", "masks", "auto", 0, 500),
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
-    *((name, "masks", "pga-net", 0, 200) for name in SETS),
+    *((name, "masks; a quarter of the test", "pga-net", 0, 200) for name in SETS),
     *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
     *(("kolektor-sdd", "good, 60", "auto", seed, 0) for seed in range(3)),
     *((name, "good", method, 0, 0) for method in ("auto", "lr-cae", "gaussians") for name in SETS),
@@ -54,6 +54,8 @@ def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
         split = pd.concat(
             [good.head(60) if given == "good, 60" else good, split.query("side == 'test'")]
         )
+    if "quarter" in given:
+        split = pd.concat([split.query("side == 'train'"), split.query("side == 'test'")[::4]])
     for sample in samples:
         if sample.id not in split.index:
             continue
@@ -61,7 +63,7 @@ def lay_out(name: str, given: str, raw: Path, folder: Path) -> None:
         within = Path(label, sample.part, sample.image.name)
         (folder / side / within).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(sample.image, folder / side / within)
-        if label != "good" and (given == "masks" or side == "test"):
+        if label != "good" and ("masks" in given or side == "test"):
             mask = folder / side / "masks" / within.with_suffix(".png")
             mask.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray((sample.mask() > 0) * np.uint8(255)).save(mask)
@@ -87,7 +89,9 @@ def onnx_agreement(graph: Path, results: pd.DataFrame) -> dict[str, float]:
 
 def trial(command: str, folder: Path, work: Path, method: str, seed: int, steps: int) -> dict:
     model, other, out, graph = (work / name for name in ("5.model", "10.model", "out", "m.onnx"))
-    options = ["--method", method, "--seed", seed, *(["--set", f"steps={steps}"] if steps else [])]
+    options = ["--method", method, "--seed", seed]
+    options += ["--set", f"steps={steps}"] * bool(steps)
+    options += ["--set", "checks=1"] * (method == "pga-net")  # each takes as long as 50 steps
     fit = run(command, "fit", folder, "-o", model, "--false-reject-rate", "5%", *options)
     print(fit.output, flush=True)
     run(command, "predict", model, folder / "test", "-o", out, allowed=(0, 1))
