@@ -100,9 +100,9 @@ def trial(command: str, folder: Path, work: Path, method: str, seed: int, steps:
     ten = run(command, "calibrate", model, folder, "-o", other, "--false-reject-rate", "10%")
     thresholds = {5: results.threshold[0], 10: float(re.search(r"10.0% +(\S+)", ten.output)[1])}
     row = {
-        "method": next(iter(re.findall(r"auto picked (\S+):", fit.output)), method),
+        "method": [method, *re.findall(r"auto (?:picked|kept) ([\w-]+)", fit.output)][-1],
         "shortened_to": steps or None,
-        "held_out": int(re.search(r"(\d+) held-out good", fit.output)[1]),
+        "held_out": int(re.findall(r"(\d+) held-out good", fit.output)[-1]),
         "good": int(good.sum()),
         "defective": int((~good).sum()),
         "errors": int((results.verdict == "error").sum()),

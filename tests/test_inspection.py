@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import torch
 from PIL import Image
 from safetensors import safe_open
 from safetensors.torch import save_file
@@ -19,6 +20,7 @@ import defectlab
 from defectlab import DefectlabError
 from defectlab.inspection.recipes import RECIPES, pick
 from defectlab.inspection.scorers import changed_settings
+from defectlab.methods.supervised.res_unet import UNetwork
 from defectlab.study.settings import load_settings
 from parts import LIGHT, part, save, write
 from scratch import ROOT
@@ -324,3 +326,16 @@ def test_a_network_survives_having_no_good_image_to_hold_out(tmp_path, caplog):
     model = defectlab.fit(tmp_path, "parallel-se", settings={"steps": 2, "width": 4})
     assert (model.facts.false_reject_rate, model.threshold) == (None, np.log(2))
     assert "No good images could be held out" in caplog.text
+
+
+def test_auto_does_not_keep_a_network_that_learned_nothing(tmp_path, caplog, monkeypatch):
+    for key, value in LIGHT.items():
+        monkeypatch.setitem(RECIPES["fast-detector"].settings, key, value)
+    write(tmp_path, {"good": 30, "hole": 30})
+    idle = {"steps": 1, "batch": 2, "pretrained": False}
+    monkeypatch.setattr(
+        UNetwork, "scores", lambda _, x: [torch.zeros(len(x), 1, 1, 1, requires_grad=True)]
+    )
+    assert defectlab.fit(tmp_path, "res-unet", settings=idle).facts.method == "res-unet"
+    assert "tells defects from good parts poorly" in caplog.text
+    assert defectlab.fit(tmp_path, settings=idle).facts.method == "fast-detector"

@@ -1,6 +1,7 @@
 """Setting a model's threshold from good images that it has not learned from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pandas as pd
 from defectlab.data.layouts import read_layout
 from defectlab.data.survey import Seen, survey
 from defectlab.errors import DefectlabError
+from defectlab.evaluation.anomaly import image_metrics
 from defectlab.evaluation.intervals import binomial_interval
 from defectlab.evaluation.thresholds import image_threshold
 from defectlab.inspection.inspector import Inspector, Where
@@ -24,6 +26,14 @@ class Calibrated:
     model: Inspector
     good: list[float]  # the held-out scores
     defective: list[float]
+
+    @cached_property
+    def auroc(self) -> float:
+        """Not a number unless there are images of both kinds."""
+        defective = [False] * len(self.good) + [True] * len(self.defective)
+        scores = {"score": self.good + self.defective, "defective": defective, "rejected": False}
+        metrics = image_metrics(pd.DataFrame(scores), np.ones((1, len(defective))))
+        return float(metrics.get("image_auroc", [np.nan])[0])
 
     @property
     def table(self) -> pd.DataFrame:
