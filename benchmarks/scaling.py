@@ -1,4 +1,4 @@
-"""Time and memory of `fit` and `predict` as images grow in number and in size. Run it alone.
+"""Time and memory of `fit` and `predict` on ten times the images. Run it alone.
 
 The images are generated. docs/deploying.md shows the results.
 """
@@ -14,7 +14,7 @@ from PIL import Image
 
 from defectlab.data.surfaces import surface
 
-CASES = [((256, 256), 100), ((256, 256), 1000), ((3000, 4000), 12)]
+CASES = [((256, 256), 60), ((256, 256), 600)]
 
 
 def main() -> None:
