@@ -16,7 +16,7 @@ from defectlab.methods.anomaly.settings import TAPS
 from defectlab.progress import log
 
 GB = 10**9
-LIBRARIES = 1.1 * GB  # with a pretrained network and its optimizer
+LIBRARIES = 1.5 * GB  # with a pretrained network and its optimizer
 A_PIXEL_OF_A_TILE = 1000  # bytes, while it passes through a network
 A_VALUE_OF_A_FRAME = 16  # bytes, while it is decoded, scaled and its mask read
 AN_IMAGE = 30_000  # bytes, for its thumbnail and held-out distances
