@@ -25,7 +25,7 @@ def edited(folder, key, value):
     ("key", "value", "words"),
     [
         ("profile", "qiuck", ["profile", "qiuck", "cpu, paper, quick"]),
-        ("profil", "cpu", ["'profil'", "allowed: profile, profiles"]),
+        ("profil", "cpu", ["'profil'", "allowed: profile, folders, profiles"]),
         (VARIANT, {"epsilom": 1}, [VARIANT, "'epsilom'", "epsilon"]),
         (VARIANT, {"fraction": 1.5}, [f"{VARIANT}.fraction", "equal to 1"]),
         (VARIANT, {"epsilon": float("nan")}, [f"{VARIANT}.epsilon", "finite"]),
