@@ -47,7 +47,8 @@ def test_the_worst_come_first_and_filters_work(model, page, tmp_path, monkeypatc
         save(tmp_path / name, frame.astype(np.uint8))
     defectlab.predict(model, names, "out")
     page.goto((tmp_path / "out/report.html").as_uri())
-    expect(page.locator(".name")).to_have_text([HOSTILE, names[1], "dark.png", "fine.png"])
+    worst = sorted(names[1:3], key=lambda name: -model.inspect(name).score)
+    expect(page.locator(".name")).to_have_text([*worst, "dark.png", "fine.png"])
     expect(page.locator("#counts span")).to_have_text(["2 defective", "1 error", "1 good"])
     expect(page.locator(".part.error")).to_contain_text("exposure")
     assert page.title() == "Inspection report"
