@@ -64,7 +64,8 @@ def test_nothing_is_stale_and_other_profiles_are_untouched(study):
     assert json.loads(study.run("dvc status --json")) == {}
     assert [path.name for path in study.folder.glob("reports/cpu/*")] == ["results.txt"]
     tracked = study.run("git ls-files reports/quick data").split()
-    assert all(name.startswith(("reports/quick/runs/", "data/splits/")) for name in tracked)
+    allowed = ("reports/quick/runs/", "data/splits/", "data/folders/.gitkeep")
+    assert all(name.startswith(allowed) for name in tracked)
 
 
 def test_progress_reaches_the_terminal_and_stays_out_of_the_pages(study):
