@@ -4,7 +4,7 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
 
-.PHONY: study update test rehearse trial lab pins
+.PHONY: study update test rehearse trial bench lab pins
 
 study: $(READY)  ## run every stage that is stale or has not run here
 	$(BIN)/dvc repro
@@ -25,12 +25,18 @@ rehearse: $(READY)  ## every stage of the paper profile, at full size, on a few 
 trial: $(READY)  ## a short run of every segmentation variant on real images, judged on validation data
 	$(BIN)/pytest -m trial --capture=no
 
+bench: $(READY)  ## our methods beside the peers, on real data; PARTS picks some. Run it alone
+	$(BIN)/python -m pip install --quiet --requirement benchmarks/requirements.txt
+	$(BIN)/python benchmarks/speed.py $(PARTS)
+
 lab: $(READY)
 	$(BIN)/jupyter lab
 
-pins: $(READY)  ## rewrite requirements.txt from pyproject.toml
-	$(BIN)/uv pip compile --quiet --universal --all-extras --no-annotate \
+pins: $(READY)  ## rewrite both requirements.txt from pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --extra study --extra dev --no-annotate \
 		--custom-compile-command "make pins" pyproject.toml -o requirements.txt
+	$(BIN)/uv pip compile --quiet --universal --extra bench --no-annotate --constraint requirements.txt \
+		--custom-compile-command "make pins" pyproject.toml -o benchmarks/requirements.txt
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11, 4) or sys.exit("Python 3.11.4 or newer is needed: make PYTHON=python3.12")'

@@ -165,6 +165,54 @@ stages:
       - reports/${item.profile}/runs/parallel-se/${item.variant}/record: {cache: false}
       - data/executed/${item.profile}/parallel-se-train-${item.variant}.ipynb
 
+  train-fast-detector:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${fast-detector.variants}
+    cmd: python -m defectlab.study run fast-train --method fast-detector --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs/fast-detector.json
+      - notebooks/fast-train.ipynb
+    params:
+      - fast-detector.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/fast-detector/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/fast-detector/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/fast-train-fast-detector-${item.variant}.ipynb
+
+  train-fast-segmenter:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${fast-segmenter.variants}
+    cmd: python -m defectlab.study run fast-train --method fast-segmenter --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs/fast-segmenter.json
+      - notebooks/fast-train.ipynb
+    params:
+      - fast-segmenter.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/fast-segmenter/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/fast-segmenter/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/fast-train-fast-segmenter-${item.variant}.ipynb
+
+  train-fast-classifier:
+    matrix:
+      profile: ["${profile}"]
+      variant: ${fast-classifier.variants}
+    cmd: python -m defectlab.study run fast-train --method fast-classifier --variant ${item.variant} --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs/fast-classifier.json
+      - notebooks/fast-train.ipynb
+    params:
+      - fast-classifier.variants.${item.variant}
+    metrics:
+      - reports/${item.profile}/runs/fast-classifier/${item.variant}/metrics.json: {cache: false}
+    outs:
+      - reports/${item.profile}/runs/fast-classifier/${item.variant}/record: {cache: false}
+      - data/executed/${item.profile}/fast-train-fast-classifier-${item.variant}.ipynb
+
   measure:
     matrix:
       profile: ["${profile}"]
@@ -302,6 +350,9 @@ stages:
       - res-unet.variants
       - lr-cae.variants
       - parallel-se.variants
+      - fast-detector.variants
+      - fast-segmenter.variants
+      - fast-classifier.variants
     outs:
       - reports/${item.profile}/tables/results.csv: {cache: false}
       - reports/${item.profile}/tables/claims.csv: {cache: false}

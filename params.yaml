@@ -35,6 +35,18 @@ profiles:
       budget: {steps: 60, batch: 10, optimizer: sgd, stem_stride: 2, rate: 0.05, encoder_rate: 1.0,
         decay: cosine, checks: 2, precision: mixed, width: 8, seeds: 2}
       roles: {home: [solar]}
+    fast-detector:
+      budget: {steps: 30, batch: 8, megapixels: 0.3, rate: 0.01, encoder_rate: 0.0, decay: cosine,
+        checks: 1, precision: full, width: 32, seeds: 1}
+      roles: {home: [tile]}
+    fast-segmenter:
+      budget: {steps: 40, batch: 4, crop: [64, 64], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
+        decay: cosine, checks: 2, precision: full, width: 32, seeds: 1}
+      roles: {home: [steel], others: [tile]}
+    fast-classifier:
+      budget: {steps: 30, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
+        precision: full, width: 128, seeds: 1}
+      roles: {home: [solar]}
   cpu:
     seeds: [0, 1, 2, 3, 4]
     data:
@@ -62,6 +74,18 @@ profiles:
     parallel-se:
       budget: {steps: 1500, batch: 20, optimizer: sgd, stem_stride: 2, rate: 0.05, encoder_rate: 1.0,
         decay: cosine, checks: 10, precision: mixed, width: 16, seeds: 5}
+      roles: {home: [solar]}
+    fast-detector:
+      budget: {steps: 200, batch: 8, megapixels: 25.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
+        checks: 1, precision: full, width: 32, seeds: 3}
+      roles: {home: [commutator, tile]}
+    fast-segmenter:
+      budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
+        decay: cosine, checks: 5, precision: full, width: 32, seeds: 3}
+      roles: {home: [steel], others: [tile, road]}
+    fast-classifier:
+      budget: {steps: 250, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
+        precision: full, width: 128, seeds: 5}
       roles: {home: [solar]}
   paper:
     seeds: [0, 1, 2, 3, 4]
@@ -91,6 +115,18 @@ profiles:
     parallel-se:
       budget: {steps: 140000, batch: 20, optimizer: sgd, stem_stride: 1, rate: 0.001,
         encoder_rate: 1.0, decay: none, checks: 70, precision: mixed, width: 16, seeds: 5}
+      roles: {home: [solar]}
+    fast-detector:
+      budget: {steps: 200, batch: 8, megapixels: 25.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
+        checks: 1, precision: full, width: 32, seeds: 3}
+      roles: {home: [commutator, tile]}
+    fast-segmenter:
+      budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
+        decay: cosine, checks: 5, precision: full, width: 32, seeds: 3}
+      roles: {home: [steel], others: [magnet, road, texture, strip]}
+    fast-classifier:
+      budget: {steps: 250, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
+        precision: full, width: 128, seeds: 5}
       roles: {home: [solar]}
 
 # Both thresholds are set on held-out good images from the training side.
@@ -274,3 +310,45 @@ parallel-se:
     # A CPU trains its 5×5 depthwise layers faster in full precision.
     mobilenet: {method: pretrained, backbone: mobilenet_v3_small, optimizer: adam, rate: 0.001,
       precision: full}
+
+# Our own methods. `main` is what `defectlab fit` trains; most other variants take a step back.
+fast-detector:
+  defaults:
+    data: home
+    backbone: mobilenet_v3_large
+    strides: [16, 32]
+    pooling: true
+    epsilon: 0.1
+    marked: 0
+  variants:
+    main: {}
+    five-marked: {marked: 5}
+    no-forgeries: {megapixels: 0.0}
+    no-pooling: {pooling: false, seeds: 1}
+
+fast-segmenter:
+  defaults:
+    data: home
+    backbone: mobilenet_v3_large
+    pretrained: true
+    deepest: 16
+    dice_share: 0.5
+    augmentation: full
+    threshold: 0.5
+  variants:
+    main: {}
+    main-elsewhere: {data: others, seeds: 1}
+    no-dice: {dice_share: 0.0, seeds: 1}
+    frozen: {encoder_rate: 0.0, seeds: 1}
+
+fast-classifier:
+  defaults:
+    data: home
+    backbone: mobilenet_v3_large
+    frozen: 8
+    sharpness: 1.0
+    augmentation: flips
+  variants:
+    main: {}
+    plain-mean: {sharpness: 0.0}
+    frozen: {frozen: 32}

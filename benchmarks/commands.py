@@ -7,7 +7,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-REPORTS = Path(__file__).parents[1] / "reports" / "benchmarks"
+ROOT = Path(__file__).parents[1]
+REPORTS = ROOT / "reports" / "benchmarks"
 
 
 class Done(NamedTuple):

@@ -1,3 +1,4 @@
+import os
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -9,6 +10,8 @@ from defectlab.methods.anomaly.features import Tap
 from defectlab.methods.anomaly.settings import resolve
 from defectlab.study.settings import load_settings
 from scratch import ROOT
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 @pytest.fixture

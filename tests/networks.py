@@ -14,6 +14,7 @@ CLASSES = 3
 
 def variants(profile):
     papers = load_settings(ROOT / "params.yaml", profile).network_papers
+    del papers["fast-detector"]  # it is fitted in stages, and is no `Model`
     return {f"{p}/{name}": own for p in papers for name, own in papers[p].variants.items()}
 
 

@@ -1,4 +1,4 @@
-"""Every method: fitted, saved, loaded with no network, and run in ONNX Runtime."""
+"""Every method: fitted, saved, loaded with no network, and run in all three runtimes."""
 
 import json
 import socket
@@ -15,12 +15,13 @@ from scratch import ROOT
 BRIEF = {"checks": 1, "batch": 4, "precision": "full"}
 SETTINGS = {
     "fast-detector": LIGHT,
+    "fast-segmenter": BRIEF | {"steps": 60, "focus": 0.9},
+    "fast-classifier": BRIEF | {"steps": 40, "batch": 8},
     "gaussians": {"backbone": "resnet18", "strides": [8, 16]},
     "lr-cae": BRIEF | {"steps": 5, "width": 4},
     "res-unet": BRIEF | {"steps": 40, "focus": 0.9, "rate": 0.01},
     "pga-net": BRIEF | {"steps": 2, "width": 4},
     "parallel-se": BRIEF | {"steps": 40, "batch": 8, "width": 8},
-    "mobilenet": BRIEF | {"steps": 40, "batch": 8},
 }
 VERDICTS = ["good", "defective", "error"]
 
@@ -53,14 +54,14 @@ def compare(model, graph, frames):
 
 
 @pytest.mark.parametrize("method", SETTINGS)
-def test_onnx_and_pytorch_agree(method, folder, tmp_path, monkeypatch):
+def test_the_three_runtimes_agree(method, folder, tmp_path, monkeypatch):
     fitted = defectlab.fit(folder, method, false_reject_rate=0.3, settings=SETTINGS[method])
     fitted.save(tmp_path / "model")
     with monkeypatch.context() as offline:
         offline.setattr(socket, "socket", None)
         offline.setattr("timm.models._builder.load_pretrained", None)
         offline.setattr("defectlab.methods.supervised.encoders.hf_hub_download", None)
-        model = defectlab.load(tmp_path / "model")
+        model, plain = (defectlab.load(tmp_path / "model", own) for own in ("openvino", "pytorch"))
     frames = [part(seed, "stain" if seed % 4 == 0 else None)[0] for seed in range(900, 916)]
     assert model.inspect(frames[0]).score == fitted.inspect(frames[0]).score
 
@@ -68,12 +69,15 @@ def test_onnx_and_pytorch_agree(method, folder, tmp_path, monkeypatch):
     frames += [part(1, "scratch", (68, 64))[0], frames[1] // 5, 0 * frames[1] + 140]
     session, verdicts = compare(model, graph, frames)
     assert set(verdicts) == set(VERDICTS)
+    for quick, slow in ((model.inspect(frame), plain.inspect(frame)) for frame in frames):
+        assert (quick.verdict, quick.label) == (slow.verdict, slow.label)
+        assert (quick.score or 0) == pytest.approx(slow.score or 0, rel=1e-3)
     other_size = np.atleast_3d(part(1, size=(64, 200))[0])
     assert VERDICTS[session.run(["verdict"], {"image": other_size})[0]] == "error"
     assert (
         json.loads(session.get_modelmeta().custom_metadata_map["defectlab"])["model"] == model.hash
     )
-    assert str(ROOT).encode() not in graph.read_bytes()
+    assert str(ROOT).encode() not in graph.read_bytes() + (tmp_path / "model").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.onnx"]
 
     metrics = defectlab.evaluate(model, folder).metrics
@@ -100,9 +104,9 @@ def test_a_graph_with_tiles_a_region_of_interest_and_deep_colour(tmp_path):
     assert compare(model, tmp_path / "strip.onnx", [frame(1, "stain", 500)])[1] == ["defective"]
 
 
-@pytest.mark.parametrize("method", ["res-unet", "mobilenet"])
+@pytest.mark.parametrize("method", ["fast-segmenter", "fast-classifier"])
 def test_without_good_images_a_model_names_defects(method, tmp_path, caplog):
-    write(tmp_path / "train", {"scratch": 10, "stain": 10}, masks=method == "res-unet")
+    write(tmp_path / "train", {"scratch": 10, "stain": 10}, masks=method == "fast-segmenter")
     write(tmp_path / "test", {"scratch": 5, "stain": 5}, start=500)
     model = defectlab.fit(tmp_path, settings=SETTINGS[method])
     assert (model.facts.method, model.classes) == (method, ["scratch", "stain"])

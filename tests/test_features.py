@@ -4,15 +4,16 @@ import timm
 import torch
 import torchvision
 
-from defectlab.methods.anomaly import backbones
-from defectlab.methods.anomaly.backbones import Backbone
+from defectlab.methods import backbones
 from defectlab.methods.anomaly.features import extract
-from defectlab.methods.anomaly.settings import TAPS
+from defectlab.methods.backbones import Backbone
 from defectlab.methods.imagenet import TIMM_NAMES
+from defectlab.methods.taps import TAPS
 from defectlab.storage import RowFile
 
 MODULES = {
     "efficientnet": {8: "blocks.2", 16: "blocks.3", 32: "blocks.5"},
+    "mobilenet": {4: "blocks.1", 8: "blocks.2", 16: "blocks.4", 32: "blocks.5.0"},
     "resnet": {4: "layer1", 8: "layer2", 16: "layer3", 32: "layer4"},
     "squeezenet": {8: "features.7", 16: "features.10"},
 }

@@ -20,10 +20,10 @@ def framing(*sizes, roi=None, span=(0, 255), deep=False):
 def test_joined_tiles_are_the_image(seed):
     rng = np.random.default_rng(seed)
     own = framing(tuple(rng.integers(64, 120, 2).tolist()))
-    image = torch.rand(*rng.integers(1, 400, 2))
+    image = rng.random(rng.integers(1, 400, 2))
     tiles = own.tiles(image)
     assert {tile.shape for tile in tiles} == {own.tile}
-    assert torch.equal(own.joined(tiles, image.shape), image)
+    assert np.array_equal(own.joined(tiles, image.shape), image)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,16 @@ def test_large_frames_are_tiled_and_at_most_halved(fitted, frame, working, tiles
 def test_a_thin_crack_survives_the_halving():
     mask = np.zeros((1000, 1000), np.uint8)
     mask[101], mask[500] = 1, 2
-    assert framing(mask.shape).working_mask(mask).sum(dim=0).unique().tolist() == [3]
+    assert framing(mask.shape).working_mask(mask).sum(axis=0).tolist() == [3] * 500
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_working_mask_is_pytorchs_adaptive_maximum(seed):
+    rng = np.random.default_rng(seed)
+    own = framing((90, 100), (150, 200), (240, 310))
+    mask = (rng.random(rng.integers((90, 100), (240, 310))) < 0.1) * np.uint8(2)
+    pooled = torch.nn.AdaptiveMaxPool2d(own.tile)(torch.tensor(mask[None]).float())
+    np.testing.assert_array_equal(own.working_mask(mask), pooled[0])
 
 
 def test_deep_values_are_neither_clipped_nor_crushed():

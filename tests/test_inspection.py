@@ -20,7 +20,7 @@ import defectlab
 from defectlab import DefectlabError
 from defectlab.inspection.recipes import RECIPES, pick
 from defectlab.inspection.scorers import changed_settings
-from defectlab.methods.supervised.res_unet import UNetwork
+from defectlab.methods.fast.segmenter import FastNetwork
 from defectlab.study.settings import load_settings
 from parts import LIGHT, part, save, write
 from scratch import ROOT
@@ -47,11 +47,8 @@ def test_the_recipes_are_the_studys_settings():
     params = load_settings(ROOT / "params.yaml", "cpu")
     papers = params.network_papers | {"gaussians": params.gaussians}
     for name, recipe in RECIPES.items():
-        if recipe.family == "fast":
-            continue
-        paper, variant = recipe.variant.split("/")
-        apart = {"seeds", "steps"} if name == "mobilenet" else {"seeds"}
-        studied = papers[paper].variants[variant].model_dump(exclude=apart)
+        apart = {"seeds", "marked"}
+        studied = papers[name].variants["main"].model_dump(exclude=apart)
         assert changed_settings(recipe, {}).model_dump(exclude=apart) == studied
 
 
@@ -60,10 +57,10 @@ def test_the_recipes_are_the_studys_settings():
     [
         (60, {}, 0, "fast-detector"),
         (60, {"crack": 30}, 5, "fast-detector"),
-        (60, {"crack": 30}, 30, "res-unet"),
-        (0, {"defect": 5}, 5, "res-unet"),
-        (60, {"crack": 30, "dent": 12}, 0, "mobilenet"),
-        (0, {"crack": 3, "dent": 3}, 0, "mobilenet"),
+        (60, {"crack": 30}, 30, "fast-segmenter"),
+        (0, {"defect": 5}, 5, "fast-segmenter"),
+        (60, {"crack": 30, "dent": 12}, 0, "fast-classifier"),
+        (0, {"crack": 3, "dent": 3}, 0, "fast-classifier"),
     ],
 )
 def test_auto_goes_by_the_labels(good, defective, marked, method):
@@ -107,10 +104,10 @@ def test_the_bit_depth_does_not_decide(model, tmp_path, caplog):
         assert found == pytest.approx([expected] * 3, rel=1e-3)
 
 
-def test_the_seed_does_not_decide(model, folder):
+def test_the_seed_does_not_decide(folder):
     frames = [part(seed, [None, "hole", None, "scratch"][seed % 4])[0] for seed in range(100, 160)]
-    other = defectlab.fit(folder, false_reject_rate=0.05, seed=1, settings=LIGHT)
-    first, second = ([one.inspect(frame).verdict for frame in frames] for one in (model, other))
+    models = (defectlab.fit(folder, false_reject_rate=0.05, seed=seed) for seed in (0, 1))
+    first, second = ([one.inspect(frame).verdict for frame in frames] for one in models)
     assert first[1::2] == second[1::2] == ["defective"] * 30
     assert np.not_equal(first, second).sum() <= 2
 
@@ -334,8 +331,8 @@ def test_auto_does_not_keep_a_network_that_learned_nothing(tmp_path, caplog, mon
     write(tmp_path, {"good": 30, "hole": 30})
     idle = {"steps": 1, "batch": 2, "pretrained": False}
     monkeypatch.setattr(
-        UNetwork, "scores", lambda _, x: [torch.zeros(len(x), 1, 1, 1, requires_grad=True)]
+        FastNetwork, "coarse_logits", lambda _, x: torch.zeros(len(x), 2, 1, 1, requires_grad=True)
     )
-    assert defectlab.fit(tmp_path, "res-unet", settings=idle).facts.method == "res-unet"
+    assert defectlab.fit(tmp_path, "fast-segmenter", settings=idle).facts.method == "fast-segmenter"
     assert "tells defects from good parts poorly" in caplog.text
     assert defectlab.fit(tmp_path, settings=idle).facts.method == "fast-detector"

@@ -7,9 +7,9 @@ import torch
 from scipy import ndimage
 from sklearn.metrics import precision_recall_fscore_support
 
+from defectlab.data.images import windows
 from defectlab.data.splits import rounds
 from defectlab.evaluation.detection import detection_metrics, overlap
-from defectlab.methods.layers import windows
 from defectlab.methods.reconstruction import filters
 from defectlab.methods.reconstruction.model import Reconstructor
 from defectlab.study.networks.run import run_variant

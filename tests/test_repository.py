@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
-from defectlab.study.families import FAMILIES
+from defectlab.study.families import FAMILIES, PAPERS
 from defectlab.study.inputs import CODE, code_of
 from defectlab.study.profiles import Roles
 from scratch import ROOT
@@ -50,7 +50,7 @@ def test_training_depends_on_the_code_that_it_imports():
 
 def test_the_pipeline_has_every_role_and_paper():
     assert PIPELINE["vars"] == [{"roles": list(Roles.model_fields)}]
-    assert PIPELINE["stages"]["measure"]["matrix"]["paper"] == list(FAMILIES)
+    assert PIPELINE["stages"]["measure"]["matrix"]["paper"] == list(PAPERS)
     for paper in ("gaussians", *FAMILIES):
         inputs = f"reports/${{item.profile}}/runs/inputs/{paper}.json"
         assert inputs in PIPELINE["stages"][f"train-{paper}"]["deps"]
@@ -58,7 +58,10 @@ def test_the_pipeline_has_every_role_and_paper():
 
 def test_every_dependency_is_pinned():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    pins = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "requirements.txt").read_text(), re.M))
+    text = "".join(
+        (ROOT / folder / "requirements.txt").read_text() for folder in (".", "benchmarks")
+    )
+    pins = dict(re.findall(r"^([\w-]+)==(\S+)", text, re.M))
     for group in (project["dependencies"], *project["optional-dependencies"].values()):
         for wanted in map(Requirement, group):
             assert pins[canonicalize_name(wanted.name)] in wanted.specifier

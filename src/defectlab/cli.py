@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import defectlab
 from defectlab.errors import DefectlabError
-from defectlab.inspection.options import FALSE_REJECT_RATE
+from defectlab.inspection.options import FALSE_REJECT_RATE, RUNTIMES
 from defectlab.inspection.outputs import check_free
 from defectlab.inspection.recipes import RECIPES
 
@@ -47,7 +47,7 @@ def fit(given: Namespace) -> None:
 
 
 def predict(given: Namespace) -> bool:
-    model, options = defectlab.load(given.model), {"smallest": given.smallest}
+    model, options = defectlab.load(given.model, given.runtime), {"smallest": given.smallest}
     done = defectlab.predict(model, given.paths, given.output, overwrite=given.overwrite, **options)
     print(done)
     return done.errors > 0
@@ -145,6 +145,11 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
         "metavar": "WIDTHxHEIGHT",
         "help": "of the frames that the graph is for (default: as in the fit)",
     },
+    "--runtime": {
+        "choices": RUNTIMES,
+        "default": RUNTIMES[0],
+        "help": "openvino is the fastest on a CPU (default); pytorch uses a GPU if there is one",
+    },
     "--seed": {"type": int, "default": 0, "help": "of all random choices (default: 0)"},
     "--json": {"action": "store_true", "help": "print JSON, with value, low and high"},
     "--overwrite": {"action": "store_true", "help": "replace an earlier output"},
@@ -158,7 +163,11 @@ COMMANDS: dict[Callable[[Namespace], bool | None], tuple[str, str, str]] = {
         "MODEL",
         "folder --method --false-reject-rate --roi --smallest --scale --set --good --seed",
     ),
-    predict: ("judge images: tables, masks and a report", "OUT", "model paths --smallest"),
+    predict: (
+        "judge images: tables, masks and a report",
+        "OUT",
+        "model paths --smallest --runtime",
+    ),
     evaluate: ("measure a model on a labelled folder", "", "model folder --json --good"),
     calibrate: (
         "set a new threshold without training again",

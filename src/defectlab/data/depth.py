@@ -1,9 +1,11 @@
 """The range of a camera's values, and how they become grey levels of 0 to 255."""
 
-from typing import Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, TypeVar, cast
 
-from defectlab.data.survey import Seen
 from defectlab.schema import Schema
+
+if TYPE_CHECKING:
+    from defectlab.data.survey import Seen
 
 WHITES = [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
 
@@ -16,7 +18,7 @@ class Depth(Schema):
     window: tuple[float, float]  # the values that become 0 and 255
 
     @classmethod
-    def of(cls, images: list[Seen]) -> Self:
+    def of(cls, images: list["Seen"]) -> Self:
         deep = [seen for seen in images if seen.deep]
         highest = max((seen.highest for seen in deep), default=0)
         white = next(white for white in WHITES if highest <= white)

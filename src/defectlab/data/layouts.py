@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from defectlab.data.splits import GOOD
+from defectlab.data.images import GOOD
 from defectlab.errors import DefectlabError
 
 SUFFIXES = {

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from defectlab.data.duplicates import fingerprint, first_copies, merged
-from defectlab.data.images import Pixels, read_pixels, resize_image, resize_mask
+from defectlab.data.images import GOOD, Pixels, read_pixels, resize_image, resize_mask
 from defectlab.data.overlaps import overlapping_pairs
 from defectlab.data.sets import SOURCES
 from defectlab.data.settings import DataSettings
 from defectlab.data.sources import Sample, Source, content_checksum
-from defectlab.data.splits import DROPPED, GOOD, assign_folds
+from defectlab.data.splits import DROPPED, assign_folds
 from defectlab.errors import DefectlabError
 from defectlab.progress import progress
 from defectlab.storage import RowFile, digest, write_json

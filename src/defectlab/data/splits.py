@@ -9,10 +9,10 @@ import pandas as pd
 from pydantic import Field
 
 from defectlab.data.duplicates import Rows
+from defectlab.data.images import GOOD
 from defectlab.errors import DefectlabError
 from defectlab.storage import digest
 
-GOOD = "good"
 TEST = "test"
 DROPPED = "dropped"
 
@@ -42,6 +42,12 @@ def assign_folds(table: pd.DataFrame, test: TestSide, folds: int) -> pd.Series:
         )
     fold = {group: str(n % folds) for n, group in enumerate(training)}
     return table.group.map(fold).fillna(TEST)
+
+
+def cross_fitting_folds(table: pd.DataFrame) -> list[Rows]:
+    """The table's rows in up to ten folds of whole groups."""
+    dealt = assign_folds(table, "cross-validate", max(2, min(10, table.group.nunique())))
+    return [dealt.index[dealt == fold].to_numpy() for fold in sorted(dealt.unique())]
 
 
 @dataclass(frozen=True)

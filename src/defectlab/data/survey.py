@@ -11,10 +11,9 @@ import pandas as pd
 
 from defectlab.data.duplicates import Prints, fingerprint
 from defectlab.data.frames import Frame, frame_digest, read_frame
-from defectlab.data.images import Pixels
+from defectlab.data.images import GOOD, Pixels
 from defectlab.data.layouts import Entry, Layout, plain
 from defectlab.data.masks import FULL, code_name, read_mask
-from defectlab.data.splits import GOOD
 from defectlab.errors import BadImage, DefectlabError
 from defectlab.progress import log, progress
 

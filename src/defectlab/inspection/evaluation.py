@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from defectlab.data.groups import grouped
+from defectlab.data.images import GOOD
 from defectlab.data.layouts import plain, read_layout
-from defectlab.data.splits import GOOD
 from defectlab.data.survey import Fault, Survey, survey
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.anomaly import image_metrics, pixel_metrics
@@ -80,7 +80,7 @@ def judged_lines(
         }
         if with_pixels and (seen.codes or not found.classes_in(seen)):
             truth, cut = found.mask(seen), facts.framing.cut
-            marks = facts.framing.working_mask(truth).numpy() > 0
+            marks = facts.framing.working_mask(truth) > 0
             np.savez(maps / f"{row}.npz", finding.heat, marks)
             line["false_regions"] = false_regions(finding.mask[cut] > 0, truth[cut] > 0)
             if numbers and facts.family == "supervised":

@@ -4,17 +4,18 @@ import json
 import logging
 import warnings
 from collections.abc import Sequence
-from copy import deepcopy
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from defectlab.data.frames import check_size
 from defectlab.data.images import Size
 from defectlab.errors import BadImage, DefectlabError
 from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.outputs import writing
+from defectlab.inspection.scorers import rebuilt
 from defectlab.progress import log
 
 OPSET = 18  # the first whose Resize has antialiasing
@@ -26,7 +27,7 @@ MOST_TILES = 64  # they pass through the graph together, so its memory grows wit
 class Graph(nn.Module):
     def __init__(self, model: Inspector, size: Size) -> None:
         super().__init__()
-        self.facts, self.scorer = model.facts, deepcopy(model.scorer).cpu()
+        self.facts, self.scorer = model.facts, rebuilt(model.facts, model.tensors)
         framing = self.facts.framing
         self.working = framing.working_size(size)
         # The lengths of each side that come to the same working size.
@@ -38,13 +39,19 @@ class Graph(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         facts, framing = self.facts, self.facts.framing
         inside = image.float()[framing.cut]
-        levels = framing.scaled(inside, self.working, framing.depth.deep)
+        planes = inside.permute(2, 0, 1)[None]
+        planes = functional.interpolate(planes, self.working, mode="bilinear", antialias=True)[0]
+        levels = torch.stack(framing.graded(planes.unbind(), framing.depth.deep), dim=2)
         found = self.scorer(torch.stack(framing.tiles(levels)))
-        heat, kinds = (framing.joined(own.unbind(), self.working) for own in found)
+        heat, kinds = (framing.joined(own.unbind(), self.working, torch.cat) for own in found)
         sides = torch.stack([torch.full((), side, dtype=torch.int64) for side in inside.shape[:2]])
         low, high = torch.tensor(self.sides).unbind(1)
         score = heat.max()
-        faults = [facts.exposure.faults(levels), sides < low, sides > high, score.isnan()[None]]
+        faults = [
+            torch.stack([*facts.exposure.faults(levels), score.isnan()]),
+            sides < low,
+            sides > high,
+        ]
         verdict = torch.where(torch.cat(faults).any(), ERROR, (score > facts.threshold).long())
         label = kinds.flatten().long().gather(0, heat.argmax()[None])[0] * (verdict == DEFECTIVE)
         return verdict, score, label, heat, kinds

@@ -1,18 +1,17 @@
 """Telling frames that a model cannot judge: blank, or lit unlike any that it was fitted on."""
 
 from collections.abc import Sequence
-from typing import Self
-
-import torch
-from torch import Tensor
+from typing import Any, Self
 
 from defectlab.schema import Schema
 
 
-def brightness_and_contrast(levels: Tensor) -> Tensor:
-    brightness = levels.mean(dim=(0, 1))
-    contrast = (levels - brightness).square().mean().sqrt()
-    return torch.stack([brightness.mean(), contrast])
+def brightness_and_contrast(levels: Any) -> tuple[Any, Any]:
+    """Of an array or a tensor."""
+    planes = [levels[..., n] for n in range(levels.shape[2])]
+    means = [plane.mean() for plane in planes]
+    squares = [((plane - mean) ** 2).mean() for plane, mean in zip(planes, means, strict=True)]
+    return sum(means) / len(planes), (sum(squares) / len(planes)) ** 0.5
 
 
 class Exposure(Schema):
@@ -33,16 +32,14 @@ class Exposure(Schema):
             flattest=max(min(contrast) / 4, 0.01),
         )
 
-    def faults(self, levels: Tensor) -> Tensor:
+    def faults(self, levels: Any) -> list[Any]:
         """Whether a frame is too dark, too bright, and blank."""
-        brightness, contrast = brightness_and_contrast(levels).unbind()
-        return torch.stack(
-            [brightness < self.darkest, brightness > self.brightest, contrast < self.flattest]
-        )
+        brightness, contrast = brightness_and_contrast(levels)
+        return [brightness < self.darkest, brightness > self.brightest, contrast < self.flattest]
 
-    def reason(self, levels: Tensor) -> str:
+    def reason(self, levels: Any) -> str:
         """Empty if the frame can be judged."""
-        dark, bright, flat = self.faults(levels).tolist()
+        dark, bright, flat = map(bool, self.faults(levels))
         if dark or bright:
             return (
                 f"its mean level of {float(levels.mean()):.0f} lies far outside what was fitted "

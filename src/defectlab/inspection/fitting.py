@@ -15,6 +15,7 @@ from defectlab.evaluation.pixels import Histogram, Map
 from defectlab.inspection.calibration import Calibrated, held_out_scores, with_threshold
 from defectlab.inspection.crossfit import cross_fit
 from defectlab.inspection.framing import Framing
+from defectlab.inspection.graphs import Compiled
 from defectlab.inspection.holdout import held_out_side, train_network
 from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.modelfile import Facts
@@ -30,6 +31,7 @@ from defectlab.inspection.selection import (
     without_repeats,
 )
 from defectlab.inspection.tiling import write_tiles
+from defectlab.inspection.tracing import traced
 from defectlab.progress import log, progress
 from defectlab.training.memory import keep_freed_memory
 
@@ -58,7 +60,7 @@ def fitted(
 ) -> Calibrated:
     recipe, family = RECIPES[method], RECIPES[method].family
     own = changed_settings(recipe, settings)
-    used = teaching(method, found, table)
+    used = teaching(method, found, table, getattr(own, "marked", 0))
     images = [found.images[row] for row in used.index]
     check_room(recipe, own, framing, images)
     grouping = grouped(images, used.defective)
@@ -73,12 +75,13 @@ def fitted(
         )
         scorer: Scorer
         if family in CROSS_FITTED:
-            scorer, maps = cross_fit(family, own, found, used, framing, tiles, seed, scratch)
+            scorer, maps = cross_fit(recipe, own, found, used, framing, tiles, seed, scratch)
             scores, rim = scores_and_rim(maps)
-            learned = dict(zip(used.digest, scores, strict=True))
+            learned = dict.fromkeys(used.digest)
+            learned.update(zip(used.digest[~used.defective], scores, strict=True))
         else:
             held_out = held_out_side(used)
-            scorer = train_network(family, own, found, held_out, tiles, seed, scratch)
+            scorer = train_network(recipe, own, found, held_out, tiles, seed, scratch)
             learned = dict.fromkeys(used.digest[~held_out])
             rim = EVEN_ODDS if family == "supervised" else 0.0
     facts = Facts(
@@ -94,7 +97,8 @@ def fitted(
         smallest=smallest,
         learned=learned,
     )
-    model = Inspector(facts, scorer)
+    tensors = traced(scorer, framing.tile, framing.channels)
+    model = Inspector(facts, tensors, Compiled(tensors))
     if all(learned.get(digest, 0) is None for digest in table.digest[~table.defective]):
         rule = "a defect is likelier than not" if facts.threshold else "it can be judged"
         log.warning(

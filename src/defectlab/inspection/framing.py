@@ -1,26 +1,25 @@
 """From a camera's frame to the tiles that a method sees, and from their maps back.
 
 One size of pixel holds throughout: a frame larger than those of the fit is tiled, not shrunk.
+Methods that take `Any` serve both NumPy's arrays and the tensors of an exported graph.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise, product
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-import torch
 from pydantic import Field
-from torch import Tensor
-from torch.nn import functional
 
 from defectlab.data.depth import Depth
 from defectlab.data.frames import Frame
-from defectlab.data.images import Pixels, Size
-from defectlab.data.survey import Seen
+from defectlab.data.images import LUMA, Pixels, Size, resize_image, windows
 from defectlab.errors import BadImage, DefectlabError
-from defectlab.methods.device import device
-from defectlab.methods.layers import LUMA, windows
+from defectlab.evaluation.pixels import Map
 from defectlab.schema import Schema
+
+if TYPE_CHECKING:
+    from defectlab.data.survey import Seen
 
 WHOLE_AREA, WHOLE_SIDE = 2**19, 1024  # up to which a frame is one tile
 TILE, SMALLEST_TILE, OVERLAP = 512, 64, 64
@@ -54,7 +53,7 @@ class Framing(Schema):
     stretched: tuple[tuple[int, int], tuple[int, int]]
 
     @classmethod
-    def of(cls, images: list[Seen], roi: Box | None, scale: float | None) -> Self:
+    def of(cls, images: list["Seen"], roi: Box | None, scale: float | None) -> Self:
         for seen in images:
             try:
                 check_holds(seen.size, roi)
@@ -105,24 +104,29 @@ class Framing(Schema):
         )
         return height, width
 
-    def scaled(self, pixels: Tensor, size: Size, deep: bool) -> Tensor:
-        """From the region of interest to grey levels at the working size. Nothing is clipped."""
-        planes = pixels.float().permute(2, 0, 1)[None]
-        planes = functional.interpolate(planes, size, mode="bilinear", antialias=True)
-        levels = planes[0].permute(1, 2, 0)
-        if levels.shape[2] > self.channels:
-            levels = (levels * levels.new_tensor(LUMA)).sum(2, keepdim=True)
-        return self.depth.grey_levels(levels, deep).expand(-1, -1, self.channels)
+    def graded(self, planes: Sequence[Any], deep: bool) -> list[Any]:
+        """From a frame's planes to those of the fit, in grey levels. Nothing is clipped."""
+        if len(planes) > self.channels:
+            planes = [sum(share * plane for share, plane in zip(LUMA, planes, strict=True))]
+        levels = [self.depth.grey_levels(plane, deep) for plane in planes]
+        return levels * (self.channels // len(levels))
 
-    def levels(self, frame: Frame) -> Tensor:
-        size = self.working_size(frame.shape)
-        pixels = torch.from_numpy(frame[self.cut].astype(np.float32)).to(device())
-        return self.scaled(pixels, size, frame.itemsize > 1)
+    def levels(self, frame: Frame) -> Map:
+        """Of the region of interest, at the working size."""
+        size, inside = self.working_size(frame.shape), frame[self.cut]
+        planes = [inside[..., n].astype(np.float32) for n in range(frame.shape[2])]
+        if size != inside.shape[:2]:
+            planes = [resize_image(plane, size) for plane in planes]
+        return np.stack(self.graded(planes, frame.itemsize > 1), axis=2)
 
-    def working_mask(self, mask: Pixels) -> Tensor:
+    def working_mask(self, mask: Pixels) -> Pixels:
         """A pixel is marked if any that it covers is, so that no thin crack is lost."""
-        marks = torch.from_numpy(mask[self.cut].astype(np.float32))[None]
-        return functional.adaptive_max_pool2d(marks, self.working_size(mask.shape))[0].byte()
+        marks = mask[self.cut]
+        for axis, cells in enumerate(self.working_size(mask.shape)):
+            edges = np.arange(cells + 1) * marks.shape[axis]
+            firsts, lasts = edges[:-1] // cells, (edges[1:] - 1) // cells
+            marks = np.maximum(np.maximum.reduceat(marks, firsts, axis), marks.take(lasts, axis))
+        return marks
 
     def spans(self, size: tuple[int, ...]) -> list[list[slice]]:
         """The tiles' places down and across a working size."""
@@ -133,15 +137,17 @@ class Framing(Schema):
         down, across = self.spans(self.working_size(size))
         return len(down) * len(across)
 
-    def tiles(self, levels: Tensor) -> list[Tensor]:
+    def tiles(self, levels: Any) -> list[Any]:
         """A frame smaller than a tile is mirrored to fill it."""
         for axis, tile in enumerate(self.tile):
             if (side := levels.shape[axis]) < tile:
-                mirrored = np.pad(np.arange(side), (0, tile - side), "symmetric")
-                levels = levels.index_select(axis, torch.from_numpy(mirrored).to(levels.device))
+                mirrored = np.pad(np.arange(side), (0, tile - side), "symmetric").tolist()
+                levels = levels[:, mirrored] if axis else levels[mirrored]
         return [levels[rows, columns] for rows, columns in product(*self.spans(levels.shape))]
 
-    def joined(self, maps: Sequence[Tensor], size: tuple[int, ...]) -> Tensor:
+    def joined(
+        self, maps: Sequence[Any], size: tuple[int, ...], join: Callable[..., Any] = np.concatenate
+    ) -> Any:
         """Each pixel comes from the tile in which it lies farthest from the rim."""
         kept = []
         for side, spans in zip(size, self.spans(size), strict=False):
@@ -149,6 +155,6 @@ class Framing(Schema):
             bounds = zip(spans, pairwise(edges), strict=True)
             kept.append([slice(a - span.start, b - span.start) for span, (a, b) in bounds])
         tiles = iter(maps)
-        return torch.cat(
-            [torch.cat([next(tiles)[rows, columns] for columns in kept[1]], 1) for rows in kept[0]]
+        return join(
+            [join([next(tiles)[rows, columns] for columns in kept[1]], 1) for rows in kept[0]]
         )

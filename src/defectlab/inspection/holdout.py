@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from defectlab.data.duplicates import Rows
-from defectlab.data.splits import GOOD, assign_folds, group_kinds
+from defectlab.data.images import GOOD
+from defectlab.data.splits import assign_folds, group_kinds
 from defectlab.data.survey import Survey
 from defectlab.errors import DefectlabError
-from defectlab.inspection.recipes import Family
+from defectlab.inspection.recipes import Recipe
 from defectlab.inspection.scorers import SCORERS, Scorer, model_kind
 from defectlab.inspection.tiling import Tiles
 from defectlab.methods.model import Marked
@@ -38,7 +39,7 @@ def spaced(rows: Rows, most: int) -> Rows:
 
 
 def train_network(
-    family: Family,
+    recipe: Recipe,
     settings: Any,
     found: Survey,
     held_out: pd.Series,
@@ -46,6 +47,7 @@ def train_network(
     seed: int,
     folder: Path,
 ) -> Scorer:
+    family = recipe.family
     labels = pd.Index([GOOD, *found.classes]).get_indexer(found.table.label)[tiles.owners]
     training, validation = (tiles.of(held_out.index[side]) for side in (~held_out, held_out))
     if family == "supervised":
@@ -63,5 +65,5 @@ def train_network(
     checked = np.concatenate([spaced(rows, CHECKED[family]) for rows in kinds])
     classes = 0 if family == "reconstruction" else len(found.classes)
     sides = (Marked(tiles.images, tiles.masks, labels, rows) for rows in (training, checked))
-    model = model_kind(family).fit(settings, classes, *sides, seed, folder / "checkpoint")
+    model = model_kind(recipe).fit(settings, classes, *sides, seed, folder / "checkpoint")
     return SCORERS[family](model.network, knows_good=bool((labels == 0).any()))

@@ -1,6 +1,7 @@
 """A fitted model, and its judgement of one frame."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from os import PathLike
@@ -8,21 +9,18 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from PIL import Image
-from torch import Tensor, nn
 
 from defectlab.data.frames import Frame, as_frame, frame_of, read_frame
-from defectlab.data.images import Pixels
-from defectlab.data.splits import GOOD
-from defectlab.errors import BadImage
+from defectlab.data.images import GOOD, Pixels
+from defectlab.errors import BadImage, DefectlabError
 from defectlab.evaluation.pixels import Map
+from defectlab.inspection.graphs import Compiled, Tensors
 from defectlab.inspection.modelfile import Facts, packed, unpacked
+from defectlab.inspection.options import RUNTIMES
 from defectlab.inspection.outputs import writing
 from defectlab.inspection.regions import Region, outlined, regions_of
-from defectlab.inspection.scorers import Maps
-from defectlab.methods.device import placed
 from defectlab.training.memory import keep_freed_memory
 
 Verdict = Literal["good", "defective", "error"]
@@ -44,11 +42,11 @@ class Finding:
 @dataclass(frozen=True, repr=False)
 class Inspector:
     facts: Facts
-    scorer: nn.Module
+    tensors: Tensors
+    engine: Callable[[Map], tuple[Map, Pixels]]  # from a tile to its scores and classes
 
     def __post_init__(self) -> None:
         keep_freed_memory()
-        placed(self.scorer).eval().requires_grad_(False)
 
     def __repr__(self) -> str:
         return f"<defectlab model: {self.facts.method}, threshold {self.threshold:.6g}>"
@@ -64,21 +62,27 @@ class Inspector:
     @cached_property
     def hash(self) -> str:
         """The start of its file's SHA-256."""
-        return sha256(packed(self.facts, self.scorer)).hexdigest()[:HASH_DIGITS]
+        return sha256(packed(self.facts, self.tensors)).hexdigest()[:HASH_DIGITS]
 
     def save(self, path: Where, overwrite: bool = False) -> None:
         with writing(Path(path), overwrite) as scratch:
-            scratch.write_bytes(packed(self.facts, self.scorer))
+            scratch.write_bytes(packed(self.facts, self.tensors))
 
     def changed(self, **facts: object) -> "Inspector":
-        return Inspector(Facts.model_validate(dict(self.facts) | facts), self.scorer)
+        return replace(self, facts=Facts.model_validate(dict(self.facts) | facts))
 
-    @torch.no_grad()
-    def maps(self, levels: Tensor) -> Maps:
+    def side_by_side(self) -> tuple["Inspector", int]:
+        """For many frames: the model as it judges most in a second, and from how many threads."""
+        if not isinstance(self.engine, Compiled):
+            return self, 1
+        engine = Compiled(self.tensors, side_by_side=True)
+        return replace(self, engine=engine), engine.streams
+
+    def maps(self, levels: Map) -> tuple[Map, Pixels]:
         """Tile by tile: memory stays flat, and no score can depend on a batch."""
         framing = self.facts.framing
-        found = [self.scorer(tile[None]) for tile in framing.tiles(levels)]
-        heat, kinds = (framing.joined([own[n][0] for own in found], levels.shape) for n in (0, 1))
+        found = zip(*map(self.engine, framing.tiles(levels)), strict=True)
+        heat, kinds = (framing.joined(own, levels.shape) for own in found)
         return heat, kinds
 
     def inspect(self, image: Where | ArrayLike | Image.Image) -> Finding:
@@ -99,7 +103,7 @@ class Inspector:
         levels = framing.levels(frame)
         if reason := facts.exposure.reason(levels):
             raise BadImage(reason)
-        heat, kinds = (own.cpu().numpy() for own in self.maps(levels))
+        heat, kinds = self.maps(levels)
         if not np.isfinite(score := float(heat.max())):
             raise BadImage("its score is not a number")
         mask, good = np.zeros(frame.shape[:2], np.uint8), GOOD if facts.classes else ""
@@ -122,9 +126,16 @@ class Inspector:
         return Finding("defective", score, label, "", regions, mask, heat)
 
 
-def load(path: Where) -> Inspector:
+def load(path: Where, runtime: str = RUNTIMES[0]) -> Inspector:
     """Open a model file. It needs no network, and runs no code from the file."""
-    facts, scorer, digest = unpacked(Path(path))
-    model = Inspector(facts, scorer)
+    if runtime not in RUNTIMES:
+        raise DefectlabError(f"Unknown runtime {runtime!r}; allowed: {', '.join(RUNTIMES)}.")
+    facts, tensors, digest = unpacked(Path(path))
+    if runtime == "pytorch":
+        from defectlab.inspection.scorers import Plain  # importing PyTorch takes seconds
+
+        model = Inspector(facts, tensors, Plain(facts, tensors))
+    else:
+        model = Inspector(facts, tensors, Compiled(tensors))
     vars(model)["hash"] = digest[:HASH_DIGITS]
     return model

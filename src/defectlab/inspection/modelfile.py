@@ -2,21 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Mapping
 from hashlib import file_digest
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
-from torch import Tensor, nn
+from safetensors.numpy import save
 
 from defectlab.errors import DefectlabError
 from defectlab.inspection.exposure import Exposure
 from defectlab.inspection.framing import Framing
+from defectlab.inspection.graphs import LAYERS, Tensors
 from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, Family
-from defectlab.inspection.scorers import SCORERS, model_kind, settings_of
 from defectlab.schema import Schema
 
 FORMAT = 1
@@ -49,35 +47,25 @@ class Facts(Schema):
         return self.family in (*CROSS_FITTED, "classification")
 
 
-def checksum(facts: str, tensors: Mapping[str, Tensor]) -> int:
+def checksum(facts: str, tensors: Tensors) -> int:
     total = zlib.crc32(facts.encode())
     for name in sorted(tensors):
-        total = zlib.crc32(tensors[name].numpy().data, total)
+        total = zlib.crc32(tensors[name].data, total)
     return total
 
 
-def packed(facts: Facts, scorer: nn.Module) -> bytes:
-    tensors = {name: own.cpu().contiguous() for name, own in scorer.state_dict().items()}
+def packed(facts: Facts, tensors: Tensors) -> bytes:
     text = json.dumps(facts.model_dump())
     # One key, since safetensors writes several in a changing order.
     return save(tensors, {KEY: f"{checksum(text, tensors)} {text}"})
 
 
-def empty_scorer(facts: Facts) -> nn.Module:
-    settings = settings_of(facts.family, facts.settings)
-    if facts.family in CROSS_FITTED:
-        network = model_kind(facts.family)(settings, facts.framing.tile, weights=False)
-    else:
-        network = model_kind(facts.family).build(settings, len(facts.classes), False)
-    return SCORERS[facts.family](network, facts.knows_good)
-
-
-def unpacked(path: Path) -> tuple[Facts, nn.Module, str]:
+def unpacked(path: Path) -> tuple[Facts, Tensors, str]:
     """With the file's SHA-256."""
     if not path.is_file():
         raise DefectlabError(f"There is no model file {path}.")
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(path, "np") as file:
             stated, _, text = (file.metadata() or {})[KEY].partition(" ")
             if (version := json.loads(text)["format"]) > FORMAT:
                 raise DefectlabError(
@@ -90,9 +78,9 @@ def unpacked(path: Path) -> tuple[Facts, nn.Module, str]:
         facts = Facts.model_validate(json.loads(text), strict=False)
         if facts.method not in RECIPES:
             raise DefectlabError(f"{path} holds the method {facts.method}. Upgrade defectlab.")
-        scorer = empty_scorer(facts)
-        scorer.load_state_dict(tensors)
+        if LAYERS not in tensors:
+            raise KeyError(LAYERS)
     except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
         raise DefectlabError(f"{path} is not a whole model file from `defectlab fit`.") from None
     with path.open("rb") as raw:
-        return facts, scorer, file_digest(raw, "sha256").hexdigest()
+        return facts, tensors, file_digest(raw, "sha256").hexdigest()

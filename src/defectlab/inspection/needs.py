@@ -11,8 +11,9 @@ from defectlab.data.survey import Seen
 from defectlab.errors import DefectlabError
 from defectlab.inspection.framing import Framing
 from defectlab.inspection.recipes import CROSS_FITTED, Recipe
-from defectlab.methods.anomaly.backbones import grid
-from defectlab.methods.anomaly.settings import TAPS
+from defectlab.methods.backbones import grid
+from defectlab.methods.fast.lessons import MOST_SHOWN, forged_count
+from defectlab.methods.taps import TAPS
 from defectlab.progress import log
 
 GB = 10**9
@@ -34,8 +35,10 @@ def estimate(
     if recipe.family in CROSS_FITTED:
         taps = TAPS[settings.backbone]
         places = {stride: prod(grid(framing.tile, stride)) for stride in taps}
-        strides = settings.strides if recipe.family == "anomaly" else [32]
-        gaussians = sum(4 * places[stride] * taps[stride] ** 2 for stride in strides)
+        gaussians = sum(4 * places[stride] * taps[stride] ** 2 for stride in settings.strides)
+        if recipe.family == "fast":
+            painted = forged_count(settings, framing.tile) + MOST_SHOWN
+            tiles, disk = tiles + painted, disk + 2 * painted * area * framing.channels
         disk += 2 * tiles * sum(places[stride] * taps[stride] for stride in taps)
         return memory + COPIES_OF_THE_GAUSSIANS * gaussians, disk
     if recipe.family == "supervised":

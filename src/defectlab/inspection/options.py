@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from defectlab.errors import DefectlabError
 
+RUNTIMES = ("openvino", "pytorch")  # the first is the default
 FALSE_REJECT_RATE = 0.01
 
 

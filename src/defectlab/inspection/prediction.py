@@ -4,20 +4,16 @@ import csv
 import os
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from defectlab.data.frames import Frame, read_frame
-from defectlab.data.images import Pixels
 from defectlab.data.layouts import is_clutter, sort_files
-from defectlab.errors import BadImage, DefectlabError
-from defectlab.inspection.inspector import Finding, Inspector, Where
+from defectlab.errors import DefectlabError
+from defectlab.inspection.inspector import Inspector, Where
+from defectlab.inspection.judging import judged_in_order
 from defectlab.inspection.options import check_options
 from defectlab.inspection.outputs import check_free
-from defectlab.inspection.pictures import COLOURS
 from defectlab.inspection.report import Report
 from defectlab.inspection.sheets import sheet
 from defectlab.progress import log, progress
@@ -98,23 +94,6 @@ def make_room(out: Path, masks: list[str], overwrite: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def write_mask(path: Path, mask: Pixels, classes: int) -> None:
-    """0 and 255; with several classes, their numbers under a palette that shows them."""
-    image = Image.fromarray(mask if classes > 1 else mask * np.uint8(255))
-    if classes > 1:
-        image.putpalette(COLOURS.tobytes())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    image.save(path, compress_level=1)
-
-
-def judged(model: Inspector, file: Path) -> tuple[Frame | None, Finding]:
-    try:
-        frame = read_frame(file)
-        return frame, model.judge(frame)
-    except BadImage as error:
-        return None, Finding("error", reason=str(error))
-
-
 def predict(
     model: Inspector,
     paths: Where | Iterable[Where],
@@ -136,21 +115,23 @@ def predict(
     with (
         sheet(out / "results.csv", RESULTS, only_ascii) as write_result,
         sheet(out / "regions.csv", REGIONS, only_ascii) as write_region,
+        closing(judged_in_order(model, files, report.wants)) as judgements,
     ):
         for file, mask in progress(list(zip(files, masks, strict=True)), "judging"):
-            frame, finding = judged(model, file)
+            finding, png, pictures = next(judgements)
             name = file.as_posix()
             row: dict[str, object] = {"image": name, "verdict": finding.verdict}
-            if finding.mask is None:
+            if finding.verdict == "error":
                 log.warning("%s: %s.", name, finding.reason)
             else:
-                write_mask(out / mask, finding.mask, len(model.classes))
+                (out / mask).parent.mkdir(parents=True, exist_ok=True)
+                (out / mask).write_bytes(png)
                 row |= {"score": finding.score, "regions": len(finding.regions), "mask": mask}
             for region in finding.regions:
                 write_region(asdict(region) | {"image": name, "class": region.label})
             facts = {"threshold": model.threshold, "model": model_hash}
             write_result(row | facts | {"class": finding.label, "reason": finding.reason})
-            report.add(name, frame, finding)
+            report.add(name, finding, pictures)
             verdicts[finding.verdict] += 1
     report.write(out / "report.html")
     return Predicted(out, verdicts["good"], verdicts["defective"], verdicts["error"])

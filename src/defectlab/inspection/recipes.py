@@ -1,7 +1,7 @@
 """The methods that `fit` offers, and which of them suits a folder.
 
-The papers' settings are those of params.yaml under the cpu profile, which an installed package does
-not have. A test holds the two together.
+The settings are those of each `main` in params.yaml under the cpu profile, which an installed
+package does not have. A test holds the two together.
 """
 
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ FEWEST_OF_A_CLASS, FEWEST_DEFECTIVE = 10, 100  # for it to pick a classifier: of
 @dataclass(frozen=True)
 class Recipe:
     family: Family
-    variant: str  # in params.yaml, if it is there
+    model: str  # in methods/. Named, not imported: a fit loads only the libraries that it uses
     settings: Mapping[str, Any]
     training_bytes: int = 0  # for each pixel of a batch
 
@@ -30,11 +30,6 @@ GAUSSIANS = {
     "method": "gaussians", "backbone": "efficientnet_b4", "strides": [8, 16, 32],
     "epsilon": 0.01, "shared": False, "fraction": 1.0, "scaling": "train", "fusion": "product",
     "smoothing": 0.0,
-}  # fmt: skip
-FAST_DETECTOR = {
-    "method": "fast-detector", "backbone": "efficientnet_b0", "width": 32, "epsilon": 0.1,
-    "megapixels": 25.0, "steps": 400, "batch": 11, "rate": 0.01, "encoder_rate": 0.0,
-    "decay": "cosine", "checks": 1, "precision": "mixed",
 }  # fmt: skip
 NETWORK = {
     "data": "home", "seeds": 1, "encoder_rate": 1.0, "decay": "cosine", "checks": 10,
@@ -58,26 +53,39 @@ LR_CAE = NETWORK | {
     "noise": 2.0, "denoising": False, "switch": 0.82, "stop": 0.85, "penalty": 1e-7, "rim": 8,
     "window": 63, "overlap": 0.1,
 }  # fmt: skip
-CLASSIFIER = NETWORK | {
+PARALLEL_SE = NETWORK | {
     "steps": 1500, "batch": 20, "momentum": 0.9, "weight_decay": 0.0002, "augmentation": "flips",
-}  # fmt: skip
-PARALLEL_SE = CLASSIFIER | {
     "method": "parallel-se", "optimizer": "sgd", "rate": 0.05, "stem_stride": 2,
     "kernels": [1, 3, 5], "se": True, "ratio": 16, "asymmetric": True,
 }  # fmt: skip
-MOBILENET = CLASSIFIER | {
-    "method": "pretrained", "backbone": "mobilenet_v3_small", "optimizer": "adam", "rate": 0.001,
-    "precision": "full", "steps": 500,
+FAST = NETWORK | {"backbone": "mobilenet_v3_large", "width": 32, "precision": "full"}
+FAST_DETECTOR = FAST | {
+    "method": "fast-detector", "steps": 200, "batch": 8, "rate": 0.01, "encoder_rate": 0.0,
+    "checks": 1, "megapixels": 25.0, "strides": [16, 32], "pooling": True, "epsilon": 0.1,
+    "marked": 30,
 }  # fmt: skip
+FAST_SEGMENTER = FAST | {
+    "method": "fast-segmenter", "steps": 2000, "batch": 12, "crop": [96, 96], "focus": 0.7,
+    "rate": 0.008, "encoder_rate": 0.3, "checks": 5, "pretrained": True, "deepest": 16,
+    "dice_share": 0.5, "augmentation": "full", "threshold": 0.5,
+}  # fmt: skip
+FAST_CLASSIFIER = FAST | {
+    "method": "fast-classifier", "steps": 250, "batch": 16, "rate": 0.004, "encoder_rate": 0.3,
+    "checks": 1, "width": 128, "frozen": 8, "sharpness": 1.0, "augmentation": "flips",
+}  # fmt: skip
+SEGMENTER, IMAGE_CLASSIFIER = "supervised.model:Segmenter", "classification.model:ImageClassifier"
 
 RECIPES = {
-    "fast-detector": Recipe("fast", "", FAST_DETECTOR),
-    "gaussians": Recipe("anomaly", "gaussians/main", GAUSSIANS),
-    "lr-cae": Recipe("reconstruction", "lr-cae/main", LR_CAE, 2000),
-    "res-unet": Recipe("supervised", "res-unet/main", RES_UNET, 4000),
-    "pga-net": Recipe("supervised", "pga-net/main", PGA_NET, 10000),
-    "parallel-se": Recipe("classification", "parallel-se/main", PARALLEL_SE, 600),
-    "mobilenet": Recipe("classification", "parallel-se/mobilenet", MOBILENET, 600),
+    "fast-detector": Recipe("fast", "fast.detector:FastDetector", FAST_DETECTOR),
+    "fast-segmenter": Recipe("supervised", "fast.segmenter:FastSegmenter", FAST_SEGMENTER, 1500),
+    "fast-classifier": Recipe(
+        "classification", "fast.classifier:FastClassifier", FAST_CLASSIFIER, 600
+    ),
+    "gaussians": Recipe("anomaly", "anomaly.deployed:GaussiansDetector", GAUSSIANS),
+    "lr-cae": Recipe("reconstruction", "reconstruction.model:Reconstructor", LR_CAE, 2000),
+    "res-unet": Recipe("supervised", SEGMENTER, RES_UNET, 4000),
+    "pga-net": Recipe("supervised", SEGMENTER, PGA_NET, 10000),
+    "parallel-se": Recipe("classification", IMAGE_CLASSIFIER, PARALLEL_SE, 600),
 }
 # They shape an experiment, not a model.
 STUDY_ONLY = {"data", "fraction", "method", "overlap", "seeds", "shared", "threshold"}
@@ -92,10 +100,12 @@ def recipe_named(method: str) -> Recipe:
 def pick(good: int, defective: Mapping[str, int], marked: int) -> tuple[str, str]:
     """From the counts of images, the method and the reason for it."""
     if marked >= FEWEST_MARKED or (marked and not good):
-        return "res-unet", f"{marked} images have marked defects"
+        return "fast-segmenter", f"{marked} images have marked defects"
     several = sum(count >= FEWEST_OF_A_CLASS for count in defective.values()) > 1
     if not good or several or sum(defective.values()) >= FEWEST_DEFECTIVE:
-        return "mobilenet", "the images have classes, and too few masks to learn from"
+        return "fast-classifier", "the images have classes, and too few masks to learn from"
+    if marked:
+        return "fast-detector", f"it learns from the good images and the {marked} marked ones"
     if defective:
         few = sum(defective.values())
         return "fast-detector", f"{few} defective images are too few to learn from"

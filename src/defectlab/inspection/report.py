@@ -6,10 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from defectlab.data.frames import Frame
 from defectlab.inspection.inspector import Finding
 from defectlab.inspection.modelfile import Facts
-from defectlab.inspection.pictures import pictures
 from defectlab.storage import replacing
 
 MOST_PICTURED = 300
@@ -21,13 +19,17 @@ class Report:
         self.rows: list[list[Any]] = []
         self.worst: list[tuple[tuple[bool, float, int], list[Any]]] = []  # a heap, mildest first
 
-    def add(self, name: str, frame: Frame | None, finding: Finding) -> None:
-        if frame is not None and finding.score is not None:
-            rank = finding.verdict == "defective", finding.score, -len(self.rows)
-            has_room = len(self.worst) < MOST_PICTURED
-            if has_room or rank > self.worst[0][0]:
-                entry = rank, pictures(frame, finding, self.facts.framing)
-                (heappush if has_room else heappushpop)(self.worst, entry)
+    def wants(self, finding: Finding) -> bool:
+        """Whether it needs pictures of a finding, as things stand."""
+        if finding.score is None:
+            return False
+        rank = finding.verdict == "defective", finding.score
+        return len(self.worst) < MOST_PICTURED or rank > self.worst[0][0][:2]
+
+    def add(self, name: str, finding: Finding, pictures: list[Any]) -> None:
+        if finding.score is not None and self.wants(finding):
+            entry = (finding.verdict == "defective", finding.score, -len(self.rows)), pictures
+            (heappush if len(self.worst) < MOST_PICTURED else heappushpop)(self.worst, entry)
         facts = finding.verdict, finding.score, finding.label, len(finding.regions), finding.reason
         self.rows.append([name, *facts])
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from defectlab.data.images import GOOD
 from defectlab.data.sets.generated import save
-from defectlab.data.splits import GOOD
 from defectlab.data.surfaces import DEFECTS, surface
 from defectlab.errors import DefectlabError
 

@@ -13,21 +13,15 @@ from pydantic import ValidationError
 from torch import Tensor, nn
 from torch.nn import functional
 
+from defectlab.data.images import Pixels, Size
 from defectlab.errors import DefectlabError
-from defectlab.inspection.recipes import CROSS_FITTED, STUDY_ONLY, Family, Recipe
-from defectlab.methods.anomaly.settings import Gaussians
-from defectlab.methods.fast.settings import FastDetecting
+from defectlab.evaluation.pixels import Map
+from defectlab.inspection.graphs import Tensors, weights_of
+from defectlab.inspection.modelfile import Facts
+from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, STUDY_ONLY, Family, Recipe
+from defectlab.methods.device import device, placed
 from defectlab.schema import describe
 
-# Named, not imported: a model loads only the libraries of its own family.
-MODELS = {
-    "anomaly": "defectlab.methods.anomaly.deployed:GaussiansDetector",
-    "fast": "defectlab.methods.fast.detector:FastDetector",
-    "reconstruction": "defectlab.methods.reconstruction.model:Reconstructor",
-    "supervised": "defectlab.methods.supervised.model:Segmenter",
-    "classification": "defectlab.methods.classification.model:ImageClassifier",
-}
-DETECTOR_SETTINGS: dict[str, Any] = {"gaussians": Gaussians, "fast-detector": FastDetecting}
 EVEN_ODDS = log(2)  # the score of a pixel that is as likely defective as not
 
 Maps = tuple[Tensor, Tensor]  # each (tile, height, width); a class is 1 or more
@@ -70,21 +64,45 @@ class Classifying(Scorer):
 
 
 SCORERS: dict[Family, type[Scorer]] = {
-    "anomaly": Detecting,
-    "fast": Detecting,
     "reconstruction": Detecting,
     "supervised": Segmenting,
     "classification": Classifying,
 }
 
 
-def model_kind(family: Family) -> Any:
-    return resolve_name(MODELS[family])
+def model_kind(recipe: Recipe) -> Any:
+    return resolve_name(f"defectlab.methods.{recipe.model}")
 
 
-def settings_of(family: Family, values: Mapping[str, Any]) -> Any:
-    kinds = DETECTOR_SETTINGS if family in CROSS_FITTED else model_kind(family).kinds
-    return kinds[values["method"]].model_validate(values)
+def settings_of(recipe: Recipe, values: Mapping[str, Any]) -> Any:
+    return model_kind(recipe).kinds[values["method"]].model_validate(values)
+
+
+def untrained(recipe: Recipe, settings: Any, tile: Size, classes: int, knows_good: bool) -> Scorer:
+    kind = model_kind(recipe)
+    if recipe.family in CROSS_FITTED:
+        return Detecting(kind(settings, tile, weights=False), knows_good)
+    return SCORERS[recipe.family](kind.build(settings, classes, False), knows_good)
+
+
+def rebuilt(facts: Facts, tensors: Tensors) -> Scorer:
+    """From a model file's content, on the CPU."""
+    recipe = RECIPES[facts.method]
+    settings = settings_of(recipe, facts.settings)
+    scorer = untrained(recipe, settings, facts.framing.tile, len(facts.classes), facts.knows_good)
+    scorer.load_state_dict({k: torch.from_numpy(own) for k, own in weights_of(tensors).items()})
+    return scorer.eval().requires_grad_(False)
+
+
+class Plain:
+    """The plain path: PyTorch, on a GPU if there is one."""
+
+    def __init__(self, facts: Facts, tensors: Tensors) -> None:
+        self.scorer = placed(rebuilt(facts, tensors))
+
+    def __call__(self, tile: Map) -> tuple[Map, Pixels]:
+        heat, kinds = self.scorer(torch.from_numpy(tile)[None].to(device()))
+        return heat[0].cpu().numpy(), kinds[0].cpu().numpy()
 
 
 def changed_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Any:
@@ -92,7 +110,7 @@ def changed_settings(recipe: Recipe, changes: Mapping[str, Any]) -> Any:
     for key in set(changes) - set(allowed):
         raise DefectlabError(f"Unknown setting {key!r}; allowed here: {', '.join(allowed)}.")
     try:
-        settings = settings_of(recipe.family, {**recipe.settings, **changes})
+        settings = settings_of(recipe, {**recipe.settings, **changes})
     except ValidationError as error:
         raise DefectlabError(f"Bad setting: {'; '.join(describe(error))}.") from None
     if recipe.family == "anomaly" and settings.scaling not in ("train", "none"):

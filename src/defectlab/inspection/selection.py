@@ -7,7 +7,7 @@ import pandas as pd
 from defectlab.data.layouts import TEST_FOLDERS, TRAINING_FOLDERS, plain
 from defectlab.data.survey import Survey
 from defectlab.errors import DefectlabError
-from defectlab.inspection.recipes import DETECTORS, RECIPES, pick
+from defectlab.inspection.recipes import DETECTORS, FEWEST_MARKED, RECIPES, pick
 from defectlab.progress import log
 
 FEWEST_GOOD = 6
@@ -30,8 +30,8 @@ def without_repeats(found: Survey) -> pd.DataFrame:
     return table[~table.digest.isin(table.digest[differing])].drop_duplicates("digest")
 
 
-def teaching(method: str, found: Survey, table: pd.DataFrame) -> pd.DataFrame:
-    """The images that the method can learn from."""
+def teaching(method: str, found: Survey, table: pd.DataFrame, most_marked: int) -> pd.DataFrame:
+    """The images that the method can learn from. `most_marked` is for a detector."""
     family = RECIPES[method].family
     if family in DETECTORS:
         if (count := (~table.defective).sum()) < FEWEST_GOOD:
@@ -39,7 +39,11 @@ def teaching(method: str, found: Survey, table: pd.DataFrame) -> pd.DataFrame:
                 f"{method} needs at least {FEWEST_GOOD} different good images, and {found.folder} "
                 f"has {count}. They belong in good/, or in the folder that --good names."
             )
-        return table[~table.defective]
+        marked = table[table.marked]
+        if len(marked) >= FEWEST_MARKED:  # the other half shows what the threshold misses
+            most_marked = min(most_marked, len(marked) // 2)
+        turns = marked.groupby("label").cumcount().sort_values(kind="stable")  # each class in turn
+        return table[~table.defective | table.index.isin(turns.index[:most_marked])]
     if family == "supervised":
         if not table.marked.any():
             raise DefectlabError(f"{method} learns from masks, and {found.folder} has no marks.")

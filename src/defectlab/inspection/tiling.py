@@ -39,15 +39,15 @@ def write_tiles(
     masks = RowFile.create(folder / "masks.npy", shape, np.uint8)
     exposures = []
     for row, seen in enumerate(progress(found.images, "tiling")):
-        levels = framing.levels(read_frame(seen.entry.path)).cpu()
-        exposures.append(brightness_and_contrast(levels).tolist())
+        levels = framing.levels(read_frame(seen.entry.path))
+        exposures.append(list(map(float, brightness_and_contrast(levels))))
         if row not in firsts:
             continue
-        levels = levels.round().clamp(0, 255) if whole_levels else levels
+        levels = levels.round().clip(0, 255) if whole_levels else levels
         for place, tile in enumerate(framing.tiles(levels), firsts[row]):
-            images[place] = tile.numpy()
+            images[place] = tile
         if seen.codes:
             marks = framing.tiles(framing.working_mask(found.mask(seen)))
             for place, tile in enumerate(marks, firsts[row]):
-                masks[place] = tile.numpy()
+                masks[place] = tile
     return Tiles(images, masks, np.repeat(wanted, counts), Exposure.around(exposures))

@@ -16,6 +16,7 @@ TIMM_NAMES = {
     "resnet50": "resnet50.a1_in1k",
     "wide_resnet50": "wide_resnet50_2.racm_in1k",
     "mobilenet_v3_small": "mobilenetv3_small_100.lamb_in1k",
+    "mobilenet_v3_large": "mobilenetv3_large_100.ra_in1k",
     "xception": "xception41.tf_in1k",
     "densenet": "densenet121.ra_in1k",
 }

@@ -1,10 +1,9 @@
 """Small pieces that networks of several papers use."""
 
-import numpy as np
 from torch import Tensor, nn
 from torch.nn import functional
 
-LUMA = (0.299, 0.587, 0.114)
+from defectlab.data.images import LUMA
 
 
 def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -30,10 +29,3 @@ def extended(features: Tensor, below: int, right: int) -> Tensor:
     if max(below, right) <= 0:
         return features
     return functional.pad(features, (0, max(right, 0), 0, max(below, 0)), mode="replicate")
-
-
-def windows(side: int, length: int, overlap: int = 0) -> list[slice]:
-    """The fewest that cover the side and share `overlap` pixels, spread evenly."""
-    room = max(side - length, 0)
-    starts = np.linspace(0, room, 1 - (-room // (length - overlap))).round().astype(int)
-    return [slice(start, start + length) for start in starts]

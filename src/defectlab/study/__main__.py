@@ -52,7 +52,7 @@ def notebook(project: Project, given: argparse.Namespace) -> None:
     sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
     from defectlab.study.notebooks import execute
 
-    variant = {"variant": given.variant} if given.variant else {}
+    variant = {key: own for key in ("method", "variant") if (own := getattr(given, key))}
     name = "-".join([given.name, *variant.values()]) + ".ipynb"
     is_chapter = given.command == "chapter"
     execute(
@@ -91,6 +91,7 @@ def main() -> None:
     parser.add_argument("command", choices=["folder", *COMMANDS])
     parser.add_argument("name", nargs="?", default="", help="a folder, role, paper or notebook")
     parser.add_argument("--profile", help="default: the one in params.yaml")
+    parser.add_argument("--method", help="one of our own")
     parser.add_argument("--variant")
     given = parser.parse_args()
     try:

@@ -19,7 +19,7 @@ PACKAGE = Path(defectlab.__file__).parent
 # The code that can change a run's numbers. A test holds these lists to its imports.
 EVERY_RUN = (
     "data/images data/splits evaluation/ranking evaluation/thresholds methods/device "
-    "methods/imagenet study/examples"
+    "methods/imagenet methods/backbones methods/taps study/examples"
 )
 TRIALS = "evaluation/anomaly evaluation/pixels study/anomaly/trial"
 NETWORKS = "evaluation/segmentation methods/* study/networks/* training/*"
@@ -28,6 +28,8 @@ CODE = {
     "supervised": NETWORKS,
     "classification": f"{NETWORKS} evaluation/classification",
     "reconstruction": f"{NETWORKS} {TRIALS} evaluation/detection study/anomaly/outcome",
+    "fast": f"{NETWORKS} {TRIALS} evaluation/classification methods/anomaly/* study/anomaly/* "
+    "methods/classification/* study/classification/* methods/supervised/* study/supervised/*",
 }
 
 
@@ -60,7 +62,7 @@ def write_inputs(project: Project) -> None:
         write(
             project,
             paper,
-            family.package,
+            "fast" if family.ours else family.package,
             set().union(*lists.values()),
             defaults=settings.network_papers[paper].defaults.model_dump(),
             seeds=project.seeds,

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from defectlab.data.sets import SOURCES
 from defectlab.data.settings import DataSettings
 from defectlab.methods.classification import settings as classification
+from defectlab.methods.fast import settings as fast
 from defectlab.methods.reconstruction import settings as reconstruction
 from defectlab.methods.settings import Budget
 from defectlab.methods.supervised import settings as supervised
@@ -76,6 +77,9 @@ class Profile(Schema):
     res_unet: Plan[supervised.Budget] = Field(alias="res-unet")
     lr_cae: Plan[reconstruction.Budget] = Field(alias="lr-cae")
     parallel_se: Plan[classification.Budget] = Field(alias="parallel-se")
+    fast_detector: Plan[fast.DetectorBudget] = Field(alias="fast-detector")
+    fast_segmenter: Plan[supervised.Budget] = Field(alias="fast-segmenter")
+    fast_classifier: Plan[Budget] = Field(alias="fast-classifier")
 
     @property
     def plans(self) -> dict[str, Plan[Any]]:

@@ -51,6 +51,9 @@ class Settings(Schema):
     res_unet: UnderTheProfile = Field(alias="res-unet")
     lr_cae: UnderTheProfile = Field(alias="lr-cae")
     parallel_se: UnderTheProfile = Field(alias="parallel-se")
+    fast_detector: UnderTheProfile = Field(alias="fast-detector")
+    fast_segmenter: UnderTheProfile = Field(alias="fast-segmenter")
+    fast_classifier: UnderTheProfile = Field(alias="fast-classifier")
 
     @model_validator(mode="after")
     def profile_exists(self) -> Self:

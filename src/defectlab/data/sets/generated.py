@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from defectlab.data.images import Pixels, Size, read_pixels
+from defectlab.data.images import GOOD, Pixels, Size, read_pixels
 from defectlab.data.sets import elpv, neu_seg
 from defectlab.data.sources import Sample, Source, find
-from defectlab.data.splits import GOOD
 from defectlab.data.surfaces import DEFECTS, surface
 
 

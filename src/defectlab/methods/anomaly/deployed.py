@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from math import prod
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -10,17 +11,20 @@ from torch import Tensor, nn
 
 from defectlab.data.duplicates import Rows
 from defectlab.data.images import Size
-from defectlab.methods.anomaly.backbones import Backbone, grid
 from defectlab.methods.anomaly.features import extract
 from defectlab.methods.anomaly.gaussians import Kept
 from defectlab.methods.anomaly.held_out import held_out_distances
 from defectlab.methods.anomaly.maps import extremes, fused, stretch
-from defectlab.methods.anomaly.settings import TAPS, Gaussians
-from defectlab.storage import RowFile
+from defectlab.methods.anomaly.settings import Gaussians
+from defectlab.methods.backbones import Backbone, grid
+from defectlab.methods.model import Marked
+from defectlab.methods.taps import TAPS
 
 
 class GaussiansDetector(nn.Module):
     """Takes grey levels of 0 to 255 with channels last, of one size, and gives their maps."""
+
+    kinds: ClassVar = {"gaussians": Gaussians}
 
     def __init__(self, settings: Gaussians, size: Size, weights: bool) -> None:
         super().__init__()
@@ -34,7 +38,7 @@ class GaussiansDetector(nn.Module):
 
     def enlarged(self, layers: list[Tensor]) -> list[Tensor]:
         def along(layer: Tensor, axis: int) -> Tensor:
-            matrix = stretch(layer.shape[axis - 2], self.size[axis], self.settings.smoothing)
+            matrix = stretch(int(layer.shape[axis - 2]), self.size[axis], self.settings.smoothing)
             return torch.from_numpy(matrix).to(layer.device)
 
         return [along(layer, 0) @ layer @ along(layer, 1).T for layer in layers]
@@ -49,10 +53,11 @@ class GaussiansDetector(nn.Module):
         return self.heat([gaussians(taps[stride]) for gaussians, stride in pairs])
 
     def fit(
-        self, images: RowFile, folds: list[Rows], seed: int, folder: Path
+        self, marked: Marked, folds: list[Rows], seed: int, folder: Path
     ) -> Callable[[int], Tensor]:
-        """The folds hold every row of `images`. Gives each row's map from fits without its fold."""
-        every, layers = np.arange(images.shape[0]), []
+        """The folds hold all its rows. Gives each row's map from fits without its fold."""
+        images, layers = marked.images, []
+        every = np.arange(images.shape[0])
         taps = extract(self.settings.backbone, images, every, folder)
         for gaussians, stride in zip(self.gaussians, self.settings.strides, strict=True):
             assert isinstance(gaussians, Kept)

@@ -1,5 +1,6 @@
 """A backbone's features of a data set, extracted once and kept on disk."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,9 @@ import torch
 from torch import Tensor
 
 from defectlab.data.duplicates import Rows
-from defectlab.methods.anomaly.backbones import Backbone
-from defectlab.methods.anomaly.settings import TAPS
+from defectlab.methods.backbones import Backbone
 from defectlab.methods.device import device, placed
+from defectlab.methods.taps import TAPS
 from defectlab.progress import progress
 from defectlab.storage import RowFile
 
@@ -31,14 +32,17 @@ class Tap:
         return torch.from_numpy(self.file[row]).to(device()).float()[None].permute(0, 3, 1, 2)
 
 
-def extract(name: str, images: RowFile, rows: Rows, folder: Path) -> dict[int, Tap]:
+def extract(
+    name: str, images: RowFile, rows: Rows, folder: Path, strides: Sequence[int] = ()
+) -> dict[int, Tap]:
     """The taps of `rows`, by stride. Rows that `folder` already holds are not extracted again."""
-    paths = {stride: folder / f"stride{stride}.npy" for stride in TAPS[name]}
+    paths = {stride: folder / f"stride{stride}.npy" for stride in strides or TAPS[name]}
     ledger = folder / "done.npy"
     done = RowFile(ledger) if ledger.exists() else None
     missing = rows[~done[rows]] if done else rows
     if len(missing):
-        backbone = placed(Backbone(name))
+        backbone = placed(Backbone(name, strides=strides))
+        files: dict[int, RowFile] = {}
         # One image at a time is the fastest on a CPU, and no result can depend on its batch.
         for row in progress(missing, f"{name} features"):
             taps = backbone(torch.from_numpy(images[row])[None].to(device()))
@@ -46,7 +50,8 @@ def extract(name: str, images: RowFile, rows: Rows, folder: Path) -> dict[int, T
                 for stride, path in paths.items():
                     RowFile.create(path, (images.shape[0], *taps[stride].shape[1:]), np.float16)
                 done = RowFile.create(ledger, images.shape[:1], np.bool_)
-            for stride, path in paths.items():
-                RowFile(path)[row] = taps[stride].half().cpu().numpy()
+            files = files or {stride: RowFile(path) for stride, path in paths.items()}
+            for stride, file in files.items():
+                file[row] = taps[stride].half().cpu().numpy()
             done[row] = np.array(True)
     return {stride: Tap(path) for stride, path in paths.items()}

@@ -116,8 +116,8 @@ class Kept(nn.Module):
 
     def __init__(self, positions: int, channels: int) -> None:
         super().__init__()
-        self.mean = nn.Buffer(torch.empty(positions, 1, channels))
-        self.whitening = nn.Buffer(torch.empty(positions, channels, channels))
+        self.mean = nn.Buffer(torch.zeros(positions, 1, channels))
+        self.whitening = nn.Buffer(torch.zeros(positions, channels, channels))
 
     def fit(self, features: FeatureMap, rows: Rows, epsilon: float) -> None:
         for chunk in chunks_of(features, features.channels):

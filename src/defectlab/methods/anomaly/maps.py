@@ -6,6 +6,7 @@ from operator import add, mul
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from defectlab.data.images import Size
@@ -13,11 +14,16 @@ from defectlab.methods.anomaly.distances import Distances, Floats
 from defectlab.methods.anomaly.settings import Detector
 
 
+def interpolation(places: ArrayLike, length: int) -> Floats:
+    """The matrix that reads an axis at places between its cells."""
+    units = [np.interp(np.asarray(places), np.arange(length), unit) for unit in np.eye(length)]
+    return np.stack(units, 1)
+
+
 @cache
 def stretch(short: int, long: int, smoothing: float) -> Floats:
     """Bilinear upsampling and Gaussian smoothing along one axis, as one small matrix."""
-    centres = (np.arange(long) + 0.5) * short / long - 0.5
-    matrix = np.stack([np.interp(centres, np.arange(short), unit) for unit in np.eye(short)], 1)
+    matrix = interpolation((np.arange(long) + 0.5) * short / long - 0.5, short)
     if smoothing:
         matrix = gaussian_filter1d(matrix, smoothing, axis=0)
     return matrix.astype(np.float32)

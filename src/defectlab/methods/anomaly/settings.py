@@ -4,17 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from defectlab.methods.taps import TAPS
 from defectlab.schema import Schema, one_of
-
-# Each backbone's channels by stride. All its taps are extracted in one pass.
-TAPS = {
-    "efficientnet_b4": {8: 56, 16: 112, 32: 272},
-    "efficientnet_b0": {8: 40, 16: 80, 32: 192},
-    "resnet18": {4: 64, 8: 128, 16: 256, 32: 512},
-    "resnet50": {8: 512, 16: 1024, 32: 2048},
-    "wide_resnet50": {8: 512, 16: 1024, 32: 2048},
-    "squeezenet": {8: 256, 16: 384, 32: 512},
-}
 
 
 class Detector(Schema):

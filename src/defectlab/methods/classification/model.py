@@ -1,7 +1,8 @@
 """A classifier of whole images: an encoder, a score for each class and place, and their mean."""
 
-from collections.abc import Callable
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -31,7 +32,20 @@ class PretrainedEncoder(nn.Module):
         return features
 
 
-class ClassNetwork(Learner):
+class MapClassifier(Learner):
+    @abstractmethod
+    def activations(self, images: Tensor) -> Tensor:
+        """(image, class, height, width): the class activation maps. A logit is its map's mean."""
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.activations(images).mean((2, 3)).softmax(dim=1)
+
+    def loss(self, *batch: Tensor) -> Tensor:
+        images, labels = batch
+        return functional.cross_entropy(self.activations(images).mean((2, 3)), labels)
+
+
+class ClassNetwork(MapClassifier):
     def __init__(self, settings: Classifying, classes: int, weights: bool) -> None:
         super().__init__()
         self.settings = settings
@@ -44,16 +58,8 @@ class ClassNetwork(Learner):
         self.head = nn.Conv2d(self.encoder.num_features, 1 + classes, 1)
 
     def activations(self, images: Tensor) -> Tensor:
-        """(image, class, height, width): the class activation maps. A logit is its map's mean."""
         maps: Tensor = self.head(self.encoder(images))
         return maps.float()
-
-    def forward(self, images: Tensor) -> Tensor:
-        return self.activations(images).mean((2, 3)).softmax(dim=1)
-
-    def loss(self, *batch: Tensor) -> Tensor:
-        images, labels = batch
-        return functional.cross_entropy(self.activations(images).mean((2, 3)), labels)
 
     def pretrained_part(self) -> nn.Module | None:
         return self.encoder if isinstance(self.settings, Pretrained) else None
@@ -65,9 +71,9 @@ class ClassNetwork(Learner):
         return torch.optim.Adam(groups, betas=(momentum, 0.999), weight_decay=decay, fused=True)
 
 
-class ImageClassifier(Model[Classifying, ClassNetwork]):
-    kinds = SETTINGS
-    build = staticmethod(ClassNetwork)
+class ImageClassifier(Model[Any, MapClassifier]):
+    kinds: ClassVar[Mapping[str, Any]] = SETTINGS
+    build: ClassVar[Any] = staticmethod(ClassNetwork)
 
     def batches(self, training: Marked, seed: int) -> Callable[[int], Batch]:
         size, kind = self.settings.batch, self.settings.augmentation

@@ -2,10 +2,10 @@
 
 Each of these witnesses is measured against its own scores on held-out good images. A kind of mark
 that good parts also bear, such as dust, thus counts for little, and one that they never bear for
-much.
+much. Marked defects teach the heads one more kind.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import ceil, prod
 from pathlib import Path
 
@@ -16,130 +16,120 @@ from torch.nn import functional
 
 from defectlab.data.duplicates import Rows
 from defectlab.data.images import Size
-from defectlab.methods.anomaly.backbones import Backbone, grid
 from defectlab.methods.anomaly.features import Tap, extract
-from defectlab.methods.anomaly.gaussians import Kept
-from defectlab.methods.anomaly.held_out import held_out_distances
-from defectlab.methods.anomaly.settings import TAPS
-from defectlab.methods.device import device
-from defectlab.methods.fast.forgery import KINDS, forged
-from defectlab.methods.fast.heads import Head
-from defectlab.methods.fast.settings import FastDetecting
-from defectlab.progress import progress
-from defectlab.storage import RowFile
-from defectlab.training.loop import Batch, train
+from defectlab.methods.backbones import Backbone
+from defectlab.methods.fast.lessons import STRIDES, WITNESSES, Lessons, features_of, prepare_lessons
+from defectlab.methods.fast.pyramid import Pyramid, adamw
+from defectlab.methods.fast.settings import DETECTOR, FastDetecting
+from defectlab.methods.fast.unusual import Unusual, smoothed
+from defectlab.methods.model import Marked
+from defectlab.training.loop import Batch, Learner, train
 
-HEADS = 2  # each learns from half of the images, and so can score the other half
-MOST_FORGED, LARGEST_BATCH = 400, 32  # images, however small they are
-GOOD_SHARE = 0.25  # of a batch
-LEAST_SPREADS = (0.02, *[0.3] * len(KINDS))  # a few images may happen to score alike
+RARE = -3.0  # the logit that a head starts at
+LARGEST_BATCH = 32  # images, however small they are
+SIDE_SHARE = 0.25  # of a batch is good images, and as much again is marked ones
+LEAST_SPREADS = (0.02, *[0.3] * len(WITNESSES))  # a few images may happen to score alike
 HEADS_START = 1  # spreads above the mean: the highest of five is that high by chance
+SILENT = 1e3  # the centre of a witness that had nothing to learn from
 
 
-def smoothed(planes: Tensor) -> Tensor:
-    return functional.avg_pool2d(planes, 3, 1, 1, count_include_pad=False)
-
-
-def witnesses(distances: Tensor, logits: list[Tensor]) -> Tensor:
+def witnesses(unusual: Tensor, logits: Sequence[Tensor]) -> Tensor:
     """(image, witness, height, width) on the heads' grid, as logarithms. The Gaussians lead."""
     # A mean of logits would peak lower than the single heads that the threshold comes from.
-    marks = smoothed(functional.softplus(torch.stack(logits)).mean(dim=0))
-    enlarged = functional.interpolate(distances[:, None], marks.shape[2:], mode="bilinear")
-    return (torch.cat([enlarged, marks], dim=1) + 1e-9).log()
+    first, *rest = (functional.softplus(own) for own in logits)
+    return torch.cat([unusual, (smoothed(sum(rest, first) / len(logits)) + 1e-9).log()], dim=1)
 
 
-def forgeries(
-    settings: FastDetecting, images: RowFile, halves: list[Rows], seed: int, folder: Path
-) -> tuple[list[Tap], Tensor]:
-    """The features and marks of forged images. Image n comes from half n modulo `HEADS`."""
-    size, rng = images.shape[1:3], np.random.default_rng(seed)
-    count = HEADS * ceil(min(1e6 * settings.megapixels / prod(size), MOST_FORGED) / HEADS)
-    painted = RowFile.create(folder / "images.npy", (count, *images.shape[1:]), np.float16)
-    orders, marks = [rng.permutation(half) for half in halves], []
-    for number in progress(range(count), "forging defects"):
-        turn, half = divmod(number, HEADS)
-        painted[number], kinds = forged(rng, images[orders[half][turn % len(orders[half])]])
-        planes = torch.from_numpy(kinds == np.arange(1, 1 + len(KINDS))[:, None, None])
-        marks.append(functional.adaptive_max_pool2d(planes.float(), grid((size[0], size[1]), 8)))
-    taps = extract(settings.backbone, painted, np.arange(count), folder)
-    return list(taps.values()), torch.stack(marks).bool()
+class Head(Pyramid, Learner):
+    optimizer = staticmethod(adamw)
 
+    def forward(self, taps: Sequence[Tensor]) -> Tensor:
+        return super().forward(taps) + RARE
 
-def features_of(taps: list[Tap], rows: Rows) -> list[Tensor]:
-    return [tap.read(rows).unflatten(1, (tap.height, tap.width)) for tap in taps]
+    def loss(self, *batch: Tensor) -> Tensor:
+        *taps, targets = batch
+        # A forged defect may look like a marked one, so neither teaches what the other is not.
+        forged, marked = targets[:, :-1], targets[:, -1:]
+        unsure = torch.cat([marked.expand_as(forged), forged.amax(dim=1, keepdim=True)], dim=1)
+        return functional.binary_cross_entropy_with_logits(self(taps), targets, 1 - unsure)
 
 
 class FastDetector(nn.Module):
     """Takes grey levels of 0 to 255 with channels last, of one size, and gives their maps."""
 
+    kinds = DETECTOR
+
     def __init__(self, settings: FastDetecting, size: Size, weights: bool) -> None:
         super().__init__()
         self.settings, self.size = settings, size
-        channels = list(TAPS[settings.backbone].values())
-        self.backbone = Backbone(settings.backbone, weights)
-        self.gaussians = Kept(prod(grid(size, 32)), channels[-1])
-        self.heads = nn.ModuleList(Head(channels, settings.width, len(KINDS)) for _ in range(HEADS))
+        self.backbone = Backbone(settings.backbone, weights, STRIDES)
+        self.unusual = Unusual(settings, size)
+        # Each learns from half of the good images, and so can score the other half.
+        self.heads = nn.ModuleList(
+            Head(self.backbone.channels.values(), settings.width, len(WITNESSES)) for _ in range(2)
+        )
         self.centres = nn.Buffer(torch.zeros(len(LEAST_SPREADS), 1, 1))
         self.spreads = nn.Buffer(torch.tensor(LEAST_SPREADS)[:, None, None])
 
     def heat(self, evidence: Tensor) -> Tensor:
-        standard = (evidence - self.centres) / self.spreads
-        marks = standard[:, 1:].amax(dim=1, keepdim=True) - HEADS_START
-        heat = functional.softplus(standard[:, :1]) + functional.softplus(marks, beta=2)
+        raised = (evidence - self.centres) / self.spreads
+        # An odd but good part can lie very far from the Gaussians, so their say grows slowly.
+        heat = 2 * (1 + functional.softplus(raised[:, :1])).log()
+        for marks in (raised[:, 1:-1].amax(dim=1, keepdim=True), raised[:, -1:]):
+            heat = heat + functional.softplus(marks - HEADS_START)
         return functional.interpolate(heat, self.size, mode="bilinear")[:, 0]
 
     def forward(self, images: Tensor) -> Tensor:
-        taps = list(self.backbone(images).values())
-        distances = self.gaussians(smoothed(taps[-1].permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
-        return self.heat(witnesses(distances, [head(taps) for head in self.heads]))
+        taps = self.backbone(images)
+        logits = [head(list(taps.values())) for head in self.heads]
+        return self.heat(witnesses(self.unusual(taps), logits))
 
-    def train_heads(
-        self, images: RowFile, taps: list[Tap], halves: list[Rows], seed: int, folder: Path
-    ) -> None:
-        forged_taps, marks = forgeries(self.settings, images, halves, seed, folder / "forged")
+    def batches(
+        self, taps: list[Tap], lessons: Lessons, good: Rows, half: int, seed: int
+    ) -> Callable[[int], Batch]:
         count = np.clip(round(self.settings.batch * 256**2 / prod(self.size)), 2, LARGEST_BATCH)
-        clean = ceil(GOOD_SHARE * count)
-        for number, head in enumerate(self.heads):
+        side = ceil(SIDE_SHARE * count)
 
-            def batch(step: int, half: int = number) -> Batch:
-                rng = np.random.default_rng([seed, half, step])
-                bad = rng.choice(np.arange(half, len(marks), HEADS), count - clean)
-                both = (
-                    features_of(forged_taps, bad),
-                    features_of(taps, rng.choice(halves[half], clean)),
-                )
-                targets = torch.cat([marks[bad], marks.new_zeros(clean, *marks.shape[1:])])
-                return *(
-                    torch.cat(pair).float() for pair in zip(*both, strict=True)
-                ), targets.float()
+        def batch(step: int) -> Batch:
+            rng = np.random.default_rng([seed, half, step])
+            pools = (lessons.forged[half], count - side), (lessons.shown, side)
+            *features, marks = lessons.read(
+                np.concatenate([rng.choice(rows, size) for rows, size in pools if len(rows)])
+            )
+            clean = features_of(taps, rng.choice(good, side))
+            targets = torch.cat([marks, marks.new_zeros(side, *marks.shape[1:])])
+            both = zip(features, clean, strict=True)
+            return *(torch.cat(pair).float() for pair in both), targets.float()
 
-            assert isinstance(head, Head)
-            train(head, self.settings, batch, lambda: 0, seed, folder / f"head{number}.checkpoint")
+        return batch
 
     def fit(
-        self, images: RowFile, folds: list[Rows], seed: int, folder: Path
+        self, marked: Marked, folds: list[Rows], seed: int, folder: Path
     ) -> Callable[[int], Tensor]:
-        """The folds hold every row of `images`. Gives each row's map from fits without its fold.
+        """The folds hold the good rows of its images. Gives their maps from fits without them.
 
         That function reads from `folder`.
         """
-        every = np.arange(images.shape[0])
-        taps = list(extract(self.settings.backbone, images, every, folder).values())
-        pooled = RowFile.create(folder / "pooled.npy", taps[-1].file.shape, np.float16)
-        for row in range(len(every)):
-            pooled[row] = smoothed(taps[-1].image(row))[0].permute(1, 2, 0).cpu().numpy()
-        distances = held_out_distances(Tap(pooled.path), folds, self.settings.epsilon)
-        self.gaussians.fit(Tap(pooled.path), every, self.settings.epsilon)
-        halves = [np.concatenate(folds[number::HEADS]) for number in range(HEADS)]
-        self.train_heads(images, taps, halves, seed, folder)
+        settings, good = self.settings, np.concatenate(folds)
+        by_stride = extract(settings.backbone, marked.images, good, folder, STRIDES)
+        unusual, taps = self.unusual.fit(by_stride, folds, folder), list(by_stride.values())
+        halves = [np.concatenate(folds[half::2]) for half in range(2)]
+        taught = [True, *[settings.megapixels > 0] * (len(WITNESSES) - 1), len(marked.rows) > 0]
+        if any(taught[1:]):
+            lessons = prepare_lessons(settings, marked, halves, seed, folder / "lessons")
+            for half, head in enumerate(self.heads):
+                assert isinstance(head, Head)
+                batches = self.batches(taps, lessons, halves[half], half, seed)
+                train(head, settings, batches, lambda: 0, seed, folder / f"head{half}.checkpoint")
         self.eval().requires_grad_(False)
 
         def evidence(row: int) -> Tensor:
             head = self.heads[int(row in halves[0])]
-            logits = head([tap.float() for tap in features_of(taps, every[[row]])])
-            return witnesses(torch.from_numpy(distances[[row]]).to(device()), [logits])
+            logits = head([tap.float() for tap in features_of(taps, np.array([row]))])
+            return witnesses(unusual(row), [logits])
 
-        peaks = torch.cat([evidence(row).amax((2, 3), keepdim=True) for row in range(len(every))])
+        peaks = torch.cat([evidence(row).amax((2, 3), keepdim=True) for row in good])
         self.centres.copy_(peaks.mean(dim=0))
+        self.centres[~torch.tensor(taught)] = SILENT
         self.spreads.clamp_(min=peaks.std(dim=0))
         return lambda row: self.heat(evidence(row))[0].cpu()

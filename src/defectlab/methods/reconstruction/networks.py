@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from defectlab.data.duplicates import Rows
-from defectlab.methods.layers import convolution, extended, planes, windows
+from defectlab.data.images import windows
+from defectlab.methods.layers import convolution, extended, planes
 from defectlab.methods.reconstruction import filters
 from defectlab.methods.reconstruction.settings import AutoEncoder, Blur, Reconstructing
 from defectlab.training.loop import Learner
@@ -132,7 +133,7 @@ class LrCae(Redrawing):
         height, width = levels.shape[2:]
         whole = extended(levels, self.patch - height, self.patch - width)
         starts = [
-            np.array([window.start for window in windows(side, self.patch, self.patch // 4)])
+            np.array([window.start for window in windows(int(side), self.patch, self.patch // 4)])
             for side in whole.shape[2:]
         ]
         down, across = (
@@ -146,7 +147,7 @@ class LrCae(Redrawing):
         patches = torch.cat([self.redraw_patches(own) for own in some]).reshape(patches.shape)
         mosaic = patches.permute(2, 3, 0, 4, 1, 5).reshape(mosaic.shape)
         lines = faded(mosaic, starts[1], self.patch, width)
-        return faded(lines.mT, starts[0], self.patch, height).mT
+        return faded(lines.transpose(2, 3), starts[0], self.patch, height).transpose(2, 3)
 
     def loss(self, *batch: Tensor) -> Tensor:
         shown, wanted = batch

@@ -7,8 +7,8 @@ import torch
 import torchvision
 from torch import Tensor, nn
 
+from defectlab.data.images import windows
 from defectlab.methods.imagenet import downloading, from_timm
-from defectlab.methods.layers import windows
 from defectlab.methods.supervised.network import Network, keep_signal_alive
 from defectlab.methods.supervised.settings import Supervised
 from defectlab.training.losses import bce, one_hot

@@ -1,7 +1,8 @@
 """A network that learns from masks, with the threshold that it is read at."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +21,8 @@ THRESHOLDS = np.linspace(0.05, 0.95, 19).round(2).tolist()
 
 @dataclass
 class Segmenter(Model[Supervised, Network]):
-    kinds = SETTINGS
-    build = staticmethod(registry.build)
+    kinds: ClassVar[Mapping[str, Any]] = SETTINGS
+    build: ClassVar[Any] = staticmethod(registry.build)
 
     threshold: float = 0.5
 

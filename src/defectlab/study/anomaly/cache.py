@@ -14,7 +14,7 @@ from filelock import FileLock
 from defectlab import storage
 from defectlab.data.duplicates import Rows
 from defectlab.data.prepared import Prepared
-from defectlab.methods import anomaly, imagenet
+from defectlab.methods import anomaly, backbones, imagenet
 from defectlab.methods.anomaly.distances import Distances
 from defectlab.methods.anomaly.features import extract
 from defectlab.methods.anomaly.registry import DETECTORS
@@ -24,7 +24,7 @@ from defectlab.storage import digest, replacing
 
 CODE = Path(anomaly.__file__).parent
 FEATURE_CODE = (
-    CODE / "backbones.py",
+    Path(backbones.__file__),
     CODE / "features.py",
     Path(imagenet.__file__),
     Path(storage.__file__),

@@ -1,5 +1,7 @@
 """Running one variant of the Gaussians paper on each of its data sets."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,14 +52,15 @@ def detector_trial(
     return Trial(scored, calibration, data, sides, seed, fit)
 
 
-def evaluate(project: Project, settings: Detector, data: Prepared, photos: bool) -> Outcome:
-    seeds, calibration = project.detector_seeds, project.settings.calibration
+def evaluate(
+    trial_of: Callable[[Round, int], Trial], data: Prepared, seeds: list[int], photos: bool
+) -> Outcome:
     plan = [(seed, sides) for seed in seeds for sides in rounds(data.split, seed)]
     for _, sides in plan:
         good_sides(data, sides)  # fail now, not minutes in
     first_seed, tested = [], []
     for seed, sides in progress(plan, f"{data.name} fits"):
-        trial = detector_trial(settings, calibration, data, sides, seed, project.cache)
+        trial = trial_of(sides, seed)
         tested.append(trial.test())
         if seed == seeds[0]:
             first_seed.append(trial)
@@ -75,6 +78,11 @@ def run_variant(project: Project, variant: str) -> Run[Outcome]:
         "seeds": project.detector_seeds,
     }
     run = Run[Outcome](project, "gaussians", variant, facts)
-    photos = variant == "main"
-    run.attempt(sets, lambda: {d.name: evaluate(project, settings, d, photos) for d in sets})
+
+    def outcome(data: Prepared) -> Outcome:
+        calibration = project.settings.calibration
+        trial = partial(detector_trial, settings, calibration, data, cache=project.cache)
+        return evaluate(trial, data, project.detector_seeds, photos=variant == "main")
+
+    run.attempt(sets, lambda: {data.name: outcome(data) for data in sets})
     return run

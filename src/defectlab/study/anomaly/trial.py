@@ -1,17 +1,20 @@
 """One fit of a detector: calibrated on the training side, then tested."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from defectlab.data.duplicates import Rows
+from defectlab.data.images import GOOD, Size
 from defectlab.data.prepared import Prepared
-from defectlab.data.splits import GOOD, Round
+from defectlab.data.splits import Round
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.pixels import BINS, Histogram, Map, Mask, PixelBins, false_regions
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.thresholds import Calibration, image_threshold
+from defectlab.storage import RowFile
 
 Scorer = Callable[[int], tuple[float, Map]]  # the score and map of a held-out or test row
 
@@ -26,6 +29,20 @@ def good_sides(data: Prepared, sides: Round) -> tuple[Rows, Rows]:
             "calibrate, and both good and defective ones to test. Lower `folds` or change `test`."
         )
     return fit, held_out
+
+
+def kept_on_disk(path: Path, rows: Rows, size: Size, map_of: Callable[[int], Map]) -> Scorer:
+    """A trial reads each map three times, and a network's is dearer to make than to keep."""
+    maps = RowFile.create(path, (len(rows), *size), np.float32)
+    places = {row: place for place, row in enumerate(rows)}
+    for row, place in places.items():
+        maps[place] = map_of(row)
+
+    def scored(row: int) -> tuple[float, Map]:
+        anomaly_map = maps[places[row]]
+        return float(anomaly_map.max()), anomaly_map
+
+    return scored
 
 
 class Trial:

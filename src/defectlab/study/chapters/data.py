@@ -8,8 +8,9 @@ import pandas as pd
 import seaborn as sns
 
 from defectlab.data.duplicates import COPY_CORRELATION
+from defectlab.data.images import GOOD
 from defectlab.data.prepared import read_split
-from defectlab.data.splits import DROPPED, GOOD, TEST
+from defectlab.data.splits import DROPPED, TEST
 from defectlab.storage import read_json
 from defectlab.study.chapters.common.page import WIDTH, Page, listing, show_photo
 from defectlab.study.project import Project

@@ -1,6 +1,6 @@
 """A classifier's metrics. Its counts have the axes (line, true class, predicted class)."""
 
-from defectlab.data.splits import GOOD
+from defectlab.data.images import GOOD
 from defectlab.evaluation.classification import class_metrics
 from defectlab.evaluation.intervals import image_weights
 from defectlab.study.networks.outcome import Draws, NetworkOutcome

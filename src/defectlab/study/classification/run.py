@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from defectlab.data.images import resize_image, size_within
-from defectlab.data.splits import GOOD, Round
+from defectlab.data.images import GOOD, resize_image, size_within
+from defectlab.data.splits import Round
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.ranking import Counts
 from defectlab.methods.classification.model import ImageClassifier

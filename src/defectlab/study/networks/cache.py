@@ -14,8 +14,9 @@ from filelock import FileLock
 
 import defectlab
 from defectlab.data.duplicates import Rows
+from defectlab.data.images import GOOD
 from defectlab.data.prepared import Prepared
-from defectlab.data.splits import GOOD, Round
+from defectlab.data.splits import Round
 from defectlab.methods.device import device
 from defectlab.methods.model import Marked, Model
 from defectlab.methods.settings import Learned
@@ -38,11 +39,14 @@ def trained(
     kind: type[Fitted], cache: Path, data: Prepared, settings: Learned, sides: Round, seed: int
 ) -> Fitted:
     package = Path(defectlab.__file__).parent
+    homes = {Path(inspect.getfile(own)).parent for own in kind.mro()[:-1]}
     key = digest(
         settings.as_trained().model_dump(exclude=NOT_IN_WEIGHTS),
         [data.digest, data.pixel_digest, sides.train, sides.validation, seed],
         [path for pattern in CODE for path in sorted(package.glob(pattern))],
-        sorted(Path(inspect.getfile(kind)).parent.glob("*.py")),
+        sorted(
+            {path for folder in homes if package in folder.parents for path in folder.glob("*.py")}
+        ),
         [version(name) for name in LIBRARIES],
         device().type,
     )

@@ -13,8 +13,7 @@ from defectlab.evaluation.detection import KINDS, overlap
 from defectlab.evaluation.pixels import Map
 from defectlab.evaluation.ranking import Counts
 from defectlab.methods.reconstruction.model import Reconstructor
-from defectlab.storage import RowFile
-from defectlab.study.anomaly.trial import Trial, good_sides
+from defectlab.study.anomaly.trial import Trial, good_sides, kept_on_disk
 from defectlab.study.examples import photo_and_truth, spread, stacked, worst
 from defectlab.study.networks.run import NetworkExperiment
 from defectlab.study.reconstruction.outcome import Outcome
@@ -31,20 +30,17 @@ class Experiment(NetworkExperiment[Reconstructor]):
 
     def test(self, model: Reconstructor, sides: Round, seed: int) -> tuple[pd.DataFrame, Counts]:
         data, (fit, held_out) = self.data, good_sides(self.data, sides)
-        places = {row: place for place, row in enumerate(np.r_[held_out, sides.test])}
+        left = {}
+
+        def map_of(row: int) -> Map:
+            _, residual, anomaly_map = model.stages(data.images[row])
+            inside = residual[data.masks[row] > 0]
+            left[row] = 255 * float(inside.sum()) / max(1, inside.size)
+            return anomaly_map
+
         with TemporaryDirectory(dir=self.cache) as folder:
-            # Each map is read three times, and is dearer to make than to keep on disk.
-            maps = RowFile.create(Path(folder) / "maps.npy", (len(places), *data.size), np.float32)
-            left = {}
-            for row, place in places.items():
-                _, residual, maps[place] = model.stages(data.images[row])
-                inside = residual[data.masks[row] > 0]
-                left[row] = 255 * float(inside.sum()) / max(1, inside.size)
-
-            def scored(row: int) -> tuple[float, Map]:
-                anomaly_map = maps[places[row]]
-                return float(anomaly_map.max()), anomaly_map
-
+            rows = np.r_[held_out, sides.test]
+            scored = kept_on_disk(Path(folder) / "maps.npy", rows, data.size, map_of)
             trial = Trial(scored, self.calibration, data, sides, seed, fit)
             images, pixels = trial.test()
             overlaps = [overlap(m > trial.pixel_threshold, mask) for _, m, mask in trial.tested()]

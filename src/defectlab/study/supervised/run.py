@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from defectlab.data.images import Pixels, resize_mask, size_within
-from defectlab.data.splits import GOOD, Round
+from defectlab.data.images import GOOD, Pixels, resize_mask, size_within
+from defectlab.data.splits import Round
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.segmentation import image_dice

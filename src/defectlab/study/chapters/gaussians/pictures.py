@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from defectlab.methods.anomaly.settings import TAPS
+from defectlab.methods.taps import TAPS
 from defectlab.study.anomaly.examples import SHADES
 from defectlab.study.chapters.common.diagrams import Diagram
 from defectlab.study.chapters.common.page import FLAGGED, WIDTH, outline, show_photo

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from defectlab.data.images import GOOD
 from defectlab.data.prepared import read_split, split_digest
-from defectlab.data.splits import DROPPED, GOOD, TEST
+from defectlab.data.splits import DROPPED, TEST
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.intervals import Estimate
 from defectlab.storage import read_json

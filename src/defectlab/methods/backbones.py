@@ -1,17 +1,27 @@
-"""Frozen ImageNet networks, cut into the stages between their taps.
+"""ImageNet networks, cut into the stages between their taps.
 
 The paper taps "modules 4, 5 and 7" of EfficientNet-b4. Counting the stem as module 1, these are
 timm's blocks 2, 3 and 5, at strides 8, 16 and 32. The other networks are tapped at equal strides.
 """
 
+from collections.abc import Sequence
+from itertools import chain, pairwise
 from math import ceil
 from typing import Any
 
 from torch import Tensor, nn
 
 from defectlab.data.images import Size
-from defectlab.methods.anomaly.settings import TAPS
 from defectlab.methods.imagenet import Standardise, downloading, from_timm
+from defectlab.methods.taps import TAPS
+
+# How many blocks lie before each tap. MobileNet's last two cost a fifth of its time, and are left
+# out: they made the detector no better.
+BLOCKS = {
+    "efficientnet_b4": (10, 16, 30),
+    "efficientnet_b0": (5, 8, 15),
+    "mobilenet_v3_large": (3, 6, 12, 13),
+}
 
 
 def network(name: str, weights: bool) -> Any:
@@ -24,8 +34,10 @@ def network(name: str, weights: bool) -> Any:
 
 
 def stages(name: str, net: Any) -> list[list[nn.Module]]:
-    if name.startswith("efficientnet"):
-        return [[net.conv_stem, net.bn1, *net.blocks[:3]], [net.blocks[3]], [*net.blocks[4:6]]]
+    if name in BLOCKS:
+        blocks = [*chain(*net.blocks)]
+        start, *rest = (blocks[a:b] for a, b in pairwise((0, *BLOCKS[name])))
+        return [[net.conv_stem, net.bn1, *start], *rest]
     if name == "squeezenet":  # it ends at stride 16, so its last map is pooled once more
         layers = list(net.features)
         return [layers[:8], layers[8:11], [*layers[11:], nn.MaxPool2d(2, ceil_mode=True)]]
@@ -40,10 +52,13 @@ def grid(size: Size, stride: int) -> Size:
 
 
 class Backbone(nn.Module):
-    def __init__(self, name: str, weights: bool = True) -> None:
+    """It starts frozen, and ends at the last of `strides`. By default it gives all its taps."""
+
+    def __init__(self, name: str, weights: bool = True, strides: Sequence[int] = ()) -> None:
         super().__init__()
-        self.strides = list(TAPS[name])
-        parts = stages(name, network(name, weights))
+        self.channels = {stride: TAPS[name][stride] for stride in strides or TAPS[name]}
+        self.strides = [stride for stride in TAPS[name] if stride <= max(self.channels)]
+        parts = stages(name, network(name, weights))[: len(self.strides)]
         self.stages = nn.ModuleList(nn.Sequential(*part) for part in parts)
         self.standardise = Standardise()
         self.eval().requires_grad_(False)
@@ -55,4 +70,4 @@ class Backbone(nn.Module):
         for stride, stage in zip(self.strides, self.stages, strict=True):
             features = stage(features)
             taps[stride] = features.permute(0, 2, 3, 1)
-        return taps
+        return {stride: taps[stride] for stride in self.channels}

@@ -1,0 +1,1 @@
+"""Running our own methods, by the same rules as the papers."""

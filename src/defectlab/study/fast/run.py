@@ -1,0 +1,78 @@
+"""One experiment for each of our methods."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from defectlab.data.duplicates import Rows
+from defectlab.data.prepared import Prepared
+from defectlab.data.splits import Round, cross_fitting_folds
+from defectlab.errors import DefectlabError
+from defectlab.evaluation.pixels import Map
+from defectlab.evaluation.thresholds import Calibration
+from defectlab.methods.device import device, placed
+from defectlab.methods.fast.classifier import FastClassifier
+from defectlab.methods.fast.detector import FastDetector
+from defectlab.methods.fast.segmenter import FastSegmenter
+from defectlab.methods.fast.settings import FastDetecting
+from defectlab.study.anomaly.outcome import Outcome
+from defectlab.study.anomaly.run import evaluate
+from defectlab.study.anomaly.trial import Trial, good_sides, kept_on_disk
+from defectlab.study.classification import run as classification
+from defectlab.study.networks.cache import marked
+from defectlab.study.supervised import run as supervised
+
+
+class Segmenting(supervised.Experiment):
+    model = FastSegmenter
+
+
+class Classifying(classification.Experiment):
+    model = FastClassifier
+
+
+@dataclass
+class Detecting:
+    cache: Path
+    calibration: Calibration
+    settings: FastDetecting
+    data: Prepared
+
+    def shown(self, sides: Round, seed: int) -> Rows:
+        """The marked defects that it may learn from: a draw from the training side."""
+        rows = [row for row in sides.train if self.data.masks[row].any()]
+        if len(rows) < self.settings.marked:
+            raise DefectlabError(
+                f"{self.data.name}, fold {sides.fold}: `marked` is {self.settings.marked}, and the "
+                f"training side has {len(rows)} images with marked defects."
+            )
+        return np.random.default_rng(seed).permutation(np.array(rows, int))[: self.settings.marked]
+
+    def trial(self, sides: Round, seed: int, maps: Path) -> Trial:
+        data, (good, held_out) = self.data, good_sides(self.data, sides)
+        torch.manual_seed(seed)
+        detector = placed(FastDetector(self.settings, data.size, weights=True))
+        folds = cross_fitting_folds(data.split.loc[good])
+        with TemporaryDirectory(dir=self.cache) as folder:
+            detector.fit(marked(data, self.shown(sides, seed)), folds, seed, Path(folder))
+
+        def heat(row: int) -> Map:
+            image = torch.from_numpy(data.images[row])[None].to(device())
+            return np.asarray(detector(image)[0].cpu())
+
+        scored = kept_on_disk(maps, np.r_[held_out, sides.test], data.size, heat)
+        return Trial(scored, self.calibration, data, sides, seed, good)
+
+    def outcome(self, seeds: list[int], photos: bool) -> Outcome:
+        self.cache.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.cache) as folder:
+
+            def trial(sides: Round, seed: int) -> Trial:
+                # The first seed's maps are kept for the examples.
+                name = sides.fold if seed == seeds[0] else "later"
+                return self.trial(sides, seed, Path(folder, f"{name}.npy"))
+
+            return evaluate(trial, self.data, seeds, photos)
