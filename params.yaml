@@ -37,7 +37,7 @@ profiles:
       roles: {home: [solar]}
     fast-detector:
       budget: {steps: 30, batch: 8, megapixels: 0.3, rate: 0.01, encoder_rate: 0.0, decay: cosine,
-        checks: 1, precision: full, width: 32, seeds: 1}
+        checks: 1, precision: mixed, width: 32, seeds: 1}
       roles: {home: [tile]}
     fast-segmenter:
       budget: {steps: 40, batch: 4, crop: [64, 64], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
@@ -76,8 +76,8 @@ profiles:
         decay: cosine, checks: 10, precision: mixed, width: 16, seeds: 5}
       roles: {home: [solar]}
     fast-detector:
-      budget: {steps: 200, batch: 8, megapixels: 25.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
-        checks: 1, precision: full, width: 32, seeds: 3}
+      budget: {steps: 200, batch: 8, megapixels: 16.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
+        checks: 1, precision: mixed, width: 32, seeds: 3}
       roles: {home: [commutator, tile]}
     fast-segmenter:
       budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
@@ -117,8 +117,8 @@ profiles:
         encoder_rate: 1.0, decay: none, checks: 70, precision: mixed, width: 16, seeds: 5}
       roles: {home: [solar]}
     fast-detector:
-      budget: {steps: 200, batch: 8, megapixels: 25.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
-        checks: 1, precision: full, width: 32, seeds: 3}
+      budget: {steps: 200, batch: 8, megapixels: 16.0, rate: 0.01, encoder_rate: 0.0, decay: cosine,
+        checks: 1, precision: mixed, width: 32, seeds: 3}
       roles: {home: [commutator, tile]}
     fast-segmenter:
       budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import timm
@@ -26,7 +28,12 @@ def test_taps_are_the_whole_networks_own_outputs(name, monkeypatch):
     net = torchvision.models.squeezenet1_1() if squeeze else timm.create_model(TIMM_NAMES[name])
     monkeypatch.setattr(backbones, "network", lambda *_: net)
     image = torch.randint(256, (1, 128, 96, 3), dtype=torch.uint8)
-    taps = Backbone(name)(image)
+    for layer in net.modules():  # as they start, they would change nothing
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.running_mean.normal_(0, 0.1)
+            layer.weight.data.uniform_(0.5, 1.5)
+    taps = deepcopy(Backbone(name)).folded()(image)
+    torch.testing.assert_close(taps, Backbone(name)(image), rtol=1e-3, atol=1e-3)
     assert {stride: tap.shape[3] for stride, tap in taps.items()} == TAPS[name]
     assert all(128 // stride - tap.shape[1] in (0, squeeze) for stride, tap in taps.items())
 
@@ -66,7 +73,7 @@ def test_an_interrupted_extraction_goes_on_and_no_image_is_seen_twice(tmp_path, 
         extract("efficientnet_b0", images, rows, tmp_path / "broken")
     for _ in range(2):
         resumed = extract("efficientnet_b0", images, rows, tmp_path / "broken")
-    assert len(calls) == 6 + 1
+    assert len(calls) == 6 + 2  # the one that broke off, and one for the maps' sizes
     assert all(
         torch.equal(whole[stride].read(rows), resumed[stride].read(rows)) for stride in whole
     )

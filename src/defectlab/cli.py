@@ -242,4 +242,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     logging.getLogger("timm").setLevel(logging.ERROR)  # it remarks on each head that we cut off
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # all files are closed, and taking PyTorch apart would last another second

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import mmap
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,7 +55,9 @@ class RowFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.shape: tuple[int, ...] = np.load(path, mmap_mode="r").shape
+        layout = np.load(path, mmap_mode="r")
+        self.shape: tuple[int, ...] = layout.shape
+        self.dtype, self.offset, self.strides = layout.dtype, layout.offset, layout.strides
 
     @classmethod
     def create(cls, path: Path, shape: tuple[int, ...], dtype: type[np.generic]) -> "RowFile":
@@ -62,12 +65,16 @@ class RowFile:
             np.lib.format.open_memmap(scratch, "w+", dtype, shape)
         return cls(path)
 
+    def mapped(self) -> NDArray[Any]:
+        with self.path.open("rb") as file:
+            memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return np.ndarray(self.shape, self.dtype, memory, self.offset, self.strides)
+
     def __getitem__(self, index: Any) -> NDArray[Any]:
-        return np.array(np.load(self.path, mmap_mode="r")[index])
+        return np.array(self.mapped()[index])
 
     def __setitem__(self, row: int, values: NDArray[Any]) -> None:
         # A plain write reports a full disk; a write through a map would kill the process.
-        layout = np.load(self.path, mmap_mode="r")
         with self.path.open("r+b") as file:
-            file.seek(layout.offset + row * layout.strides[0])
-            file.write(values.astype(layout.dtype).reshape(self.shape[1:]).tobytes())
+            file.seek(self.offset + row * self.strides[0])
+            file.write(values.astype(self.dtype).reshape(self.shape[1:]).tobytes())

@@ -61,8 +61,8 @@ PARALLEL_SE = NETWORK | {
 FAST = NETWORK | {"backbone": "mobilenet_v3_large", "width": 32, "precision": "full"}
 FAST_DETECTOR = FAST | {
     "method": "fast-detector", "steps": 200, "batch": 8, "rate": 0.01, "encoder_rate": 0.0,
-    "checks": 1, "megapixels": 25.0, "strides": [16, 32], "pooling": True, "epsilon": 0.1,
-    "marked": 30,
+    "checks": 1, "megapixels": 16.0, "strides": [16, 32], "pooling": True, "epsilon": 0.1,
+    "marked": 30, "precision": "mixed",
 }  # fmt: skip
 FAST_SEGMENTER = FAST | {
     "method": "fast-segmenter", "steps": 2000, "batch": 12, "crop": [96, 96], "focus": 0.7,

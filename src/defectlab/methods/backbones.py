@@ -7,7 +7,7 @@ timm's blocks 2, 3 and 5, at strides 8, 16 and 32. The other networks are tapped
 from collections.abc import Sequence
 from itertools import chain, pairwise
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 from torch import Tensor, nn
 
@@ -62,6 +62,15 @@ class Backbone(nn.Module):
         self.stages = nn.ModuleList(nn.Sequential(*part) for part in parts)
         self.standardise = Standardise()
         self.eval().requires_grad_(False)
+
+    def folded(self) -> Self:
+        """With each batch norm inside the convolution before it: faster, and frozen for good."""
+        for block in list(self.modules()):
+            for (name, layer), (after, norm) in pairwise(list(block.named_children())):
+                if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
+                    setattr(block, name, nn.utils.fuse_conv_bn_eval(layer, norm))
+                    setattr(block, after, getattr(norm, "act", nn.Identity()))  # timm's hold one
+        return self
 
     def forward(self, images: Tensor) -> dict[int, Tensor]:
         """From 8-bit grey or RGB images to features by stride, both with channels last."""

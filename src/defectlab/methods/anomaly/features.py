@@ -11,7 +11,7 @@ from defectlab.data.duplicates import Rows
 from defectlab.methods.backbones import Backbone
 from defectlab.methods.device import device, placed
 from defectlab.methods.taps import TAPS
-from defectlab.progress import progress
+from defectlab.methods.threads import side_by_side
 from defectlab.storage import RowFile
 
 
@@ -24,7 +24,7 @@ class Tap:
 
     def read(self, rows: Rows, first: int = 0, stop: int | None = None) -> Tensor:
         """(image, position, channel) in half precision, with positions counted line by line."""
-        flat = np.load(self.file.path, mmap_mode="r").reshape(self.file.shape[0], -1, self.channels)
+        flat = self.file.mapped().reshape(self.file.shape[0], -1, self.channels)
         return torch.from_numpy(flat[rows, first:stop]).to(device())
 
     def image(self, row: int) -> Tensor:
@@ -41,17 +41,23 @@ def extract(
     done = RowFile(ledger) if ledger.exists() else None
     missing = rows[~done[rows]] if done else rows
     if len(missing):
-        backbone = placed(Backbone(name, strides=strides))
-        files: dict[int, RowFile] = {}
+        backbone = placed(Backbone(name, strides=strides).folded())
+
         # One image at a time is the fastest on a CPU, and no result can depend on its batch.
-        for row in progress(missing, f"{name} features"):
-            taps = backbone(torch.from_numpy(images[row])[None].to(device()))
-            if done is None:
-                for stride, path in paths.items():
-                    RowFile.create(path, (images.shape[0], *taps[stride].shape[1:]), np.float16)
-                done = RowFile.create(ledger, images.shape[:1], np.bool_)
-            files = files or {stride: RowFile(path) for stride, path in paths.items()}
-            for stride, file in files.items():
-                file[row] = taps[stride].half().cpu().numpy()
+        def taps_of(row: int) -> dict[int, Tensor]:
+            taps: dict[int, Tensor] = backbone(torch.from_numpy(images[row])[None].to(device()))
+            return taps
+
+        if done is None:
+            for stride, tap in taps_of(missing[0]).items():
+                RowFile.create(paths[stride], (images.shape[0], *tap.shape[1:]), np.float16)
+            done = RowFile.create(ledger, images.shape[:1], np.bool_)
+        files = {stride: RowFile(path) for stride, path in paths.items()}
+
+        def store(row: int) -> None:
+            for stride, tap in taps_of(row).items():
+                files[stride][row] = tap.half().cpu().numpy()
             done[row] = np.array(True)
+
+        side_by_side(store, missing.tolist(), f"{name} features")
     return {stride: Tap(path) for stride, path in paths.items()}

@@ -8,6 +8,7 @@ much. Marked defects teach the heads one more kind.
 from collections.abc import Callable, Sequence
 from math import ceil, prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,11 +19,14 @@ from defectlab.data.duplicates import Rows
 from defectlab.data.images import Size
 from defectlab.methods.anomaly.features import Tap, extract
 from defectlab.methods.backbones import Backbone
+from defectlab.methods.device import device
 from defectlab.methods.fast.lessons import STRIDES, WITNESSES, Lessons, features_of, prepare_lessons
 from defectlab.methods.fast.pyramid import Pyramid, adamw
 from defectlab.methods.fast.settings import DETECTOR, FastDetecting
 from defectlab.methods.fast.unusual import Unusual, smoothed
 from defectlab.methods.model import Marked
+from defectlab.methods.threads import side_by_side
+from defectlab.storage import RowFile
 from defectlab.training.loop import Batch, Learner, train
 
 RARE = -3.0  # the logit that a head starts at
@@ -115,21 +119,27 @@ class FastDetector(nn.Module):
         unusual, taps = self.unusual.fit(by_stride, folds, folder), list(by_stride.values())
         halves = [np.concatenate(folds[half::2]) for half in range(2)]
         taught = [True, *[settings.megapixels > 0] * (len(WITNESSES) - 1), len(marked.rows) > 0]
+        heads: Any = self.heads
         if any(taught[1:]):
             lessons = prepare_lessons(settings, marked, halves, seed, folder / "lessons")
-            for half, head in enumerate(self.heads):
-                assert isinstance(head, Head)
+
+            def teach(half: int) -> None:
                 batches = self.batches(taps, lessons, halves[half], half, seed)
-                train(head, settings, batches, lambda: 0, seed, folder / f"head{half}.checkpoint")
+                train(heads[half], settings, batches, lambda: 0, seed, folder / f"head{half}")
+
+            side_by_side(teach, range(2), "heads")
         self.eval().requires_grad_(False)
+        shape = marked.images.shape[0], len(taught), *self.unusual.usual.shape
+        held_out = RowFile.create(folder / "evidence.npy", shape, np.float32)
 
-        def evidence(row: int) -> Tensor:
-            head = self.heads[int(row in halves[0])]
-            logits = head([tap.float() for tap in features_of(taps, np.array([row]))])
-            return witnesses(unusual(row), [logits])
+        def peaks_of(row: int) -> Tensor:
+            features = [tap.float() for tap in features_of(taps, np.array([row]))]
+            evidence = witnesses(unusual(row), [heads[int(row in halves[0])](features)])
+            held_out[row] = evidence.cpu().numpy()
+            return evidence.amax((2, 3), keepdim=True)
 
-        peaks = torch.cat([evidence(row).amax((2, 3), keepdim=True) for row in good])
+        peaks = torch.cat(side_by_side(peaks_of, good.tolist(), "scoring"))
         self.centres.copy_(peaks.mean(dim=0))
         self.centres[~torch.tensor(taught)] = SILENT
         self.spreads.clamp_(min=peaks.std(dim=0))
-        return lambda row: self.heat(evidence(row))[0].cpu()
+        return lambda row: self.heat(torch.from_numpy(held_out[[row]]).to(device()))[0].cpu()
