@@ -1,8 +1,8 @@
 """Running an installed `defectlab` as a user would, and measuring it."""
 
-import os
+import resource
 import subprocess
-import tempfile
+import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -18,16 +18,22 @@ class Done(NamedTuple):
 
 
 def run(*command: object, allowed: tuple[int, ...] = (0,)) -> Done:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(list(map(str, command)), stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in allowed:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        output.seek(0)
-        return Done(output.read(), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+    """Through this file as a small launcher: a process's peak memory counts that of its parent."""
+    launch = [sys.executable, __file__, *map(str, command)]
+    done = subprocess.run(launch, stdout=subprocess.PIPE, text=True)
+    if done.returncode not in allowed:
+        raise subprocess.CalledProcessError(done.returncode, command)
+    output, _, figures = done.stdout.rpartition("\0")
+    return Done(output, *map(float, figures.split()))
 
 
 def commit() -> str:
     return run("git", "-C", Path(__file__).parent, "rev-parse", "--short", "HEAD").output.strip()
+
+
+if __name__ == "__main__":
+    start = time.perf_counter()
+    status = subprocess.call(sys.argv[1:])
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9
+    print("\0", time.perf_counter() - start, peak)
+    sys.exit(status)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import anomalib_peer
 import numpy as np
 from commands import run
 from rows import Entrant, Row, each
@@ -39,8 +40,6 @@ def fits(data: Prepared, peers: list[str], work: Path) -> Iterator[Row]:
 
 def answers(data: Prepared, sides: Round, peers: list[str], out: Path) -> Iterator[tuple]:
     """For each system and runtime: the test images' scores and maps, and their milliseconds."""
-    import anomalib_peer  # only now: a process's peak memory counts that of its parent
-
     images = data.images[sides.test]
     for runtime in ("openvino", "pytorch"):
         findings, times = each(defectlab.load(out / OURS, runtime).inspect, images)

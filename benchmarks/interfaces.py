@@ -115,9 +115,8 @@ def by_function(dataset: str, folder: Path) -> Iterator[Row]:
 
 
 def interfaces(work: Path) -> Iterator[Row]:
-    folders = {name: generated_folder(work / name, size, COUNTS) for name, size in SIZES.items()}
-    for name, folder in folders.items():
+    for name, size in SIZES.items():
+        folder = generated_folder(work / name, size, COUNTS)
         yield from by_command(name, folder, work / f"{name}-command")
         yield from by_pipeline(name, folder, work / f"{name}-pipeline")
-    for name, folder in folders.items():  # last: a process's peak memory counts that of its parent
         yield from by_function(name, folder)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from defectlab.data.surfaces import surface
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 from defectlab.storage import RowFile
 from defectlab.study.families import FAMILIES
 from defectlab.study.settings import load_settings

@@ -5,9 +5,13 @@ import pytest
 import torch
 from scipy import ndimage
 
+from defectlab.inspection.recipes import FAST_DETECTOR
 from defectlab.methods.anomaly.gaussians import Kept, mahalanobis
 from defectlab.methods.anomaly.held_out import held_out_distances
+from defectlab.methods.anomaly.maps import enlarged
 from defectlab.methods.fast.forgery import KINDS, MARGIN, forged
+from defectlab.methods.fast.settings import FastDetecting
+from defectlab.methods.fast.unusual import Layer
 from parts import part
 
 
@@ -41,4 +45,19 @@ def test_held_out_distances_are_as_large_as_those_of_new_images(folds, random_ta
     parts = np.array_split(np.arange(30), folds)
     new = mahalanobis(tap, np.arange(30), np.arange(30, 400), 0.01).mean()
     plain = np.mean([mahalanobis(tap, np.setdiff1d(range(30), own), own, 0.01) for own in parts])
-    assert abs(held_out_distances(tap, parts, 0.01).mean() - new) < 0.5 * (plain - new)
+    assert abs(held_out_distances(tap, parts, 0.01)[:30].mean() - new) < 0.5 * (plain - new)
+
+
+def test_enlarging_is_pytorchs_bilinear_one():
+    maps = torch.rand(2, 9, 13)
+    expected = torch.nn.functional.interpolate(maps[:, None], (70, 101), mode="bilinear")[:, 0]
+    torch.testing.assert_close(enlarged(maps, (70, 101)), expected)
+
+
+@pytest.mark.parametrize("stride", [16, 32])
+def test_a_distance_is_drawn_at_the_pixel_that_its_feature_is_centred_on(stride):
+    layer = Layer(FastDetecting(**FAST_DETECTOR), (250, 200), stride)
+    distances = torch.ones(1, *layer.cells)
+    distances[0, 3, 2] = np.e
+    drawn = enlarged(layer.enlarged(distances), (256, 200))[0].clamp(min=0).numpy()
+    assert ndimage.center_of_mass(drawn) == pytest.approx((3 * 32, 2 * 32), abs=0.1)

@@ -4,6 +4,9 @@ import csv
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -218,6 +221,57 @@ def test_rows_are_on_disk_as_they_finish(model, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(type(model), "judge", watched)
     defectlab.predict(model, sorted(folder.glob("good/*"))[:3], tmp_path)
     assert written == [0, 1, 2]
+
+
+def test_many_files_side_by_side_get_the_answers_of_single_ones(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("defectlab.inspection.report.MOST_PICTURED", 5)
+    write(tmp_path / "in", {"good": 20, "hole": 10}, masks=False, start=300)
+    (tmp_path / "in/good/010.png").write_bytes(b"")
+    files, filters = sorted(tmp_path.glob("in/*/*")), list(warnings.filters)
+    defectlab.predict(model, tmp_path / "in", tmp_path / "out")
+    assert warnings.filters == filters
+    for file, row in zip(files, rows(tmp_path / "out/results.csv"), strict=True):
+        alone = model.inspect(file)
+        assert (row["image"], row["verdict"]) == (file.as_posix(), alone.verdict)
+        if alone.verdict != "error":
+            assert float(row["score"]) == pytest.approx(alone.score, rel=1e-5)
+            mask = Image.open(tmp_path / "out" / row["mask"])
+            np.testing.assert_array_equal(mask, 255 * alone.mask)
+    assert (tmp_path / "out/report.html").read_text().count("data:image/jpeg") == 2 * 5
+
+
+def test_predict_loads_no_pytorch_and_no_usage_reports(model, folder, tmp_path):
+    model.save(tmp_path / "model")
+    program = (
+        "import sys; from defectlab.cli import run; assert not run(sys.argv[1:]); "
+        "print([n for n in ('torch', 'pandas', 'openvino_telemetry') if sys.modules.get(n)])"
+    )
+    arguments = "predict", tmp_path / "model", folder, "-o", tmp_path / "out"
+    output = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
+    assert output.splitlines()[-1] == "[]"
+
+
+def test_a_few_marks_teach_a_defect_that_good_images_alone_do_not(tmp_path):
+    def dotted(seed, at):
+        """Good parts bear two dark dots, and a defect is two that lie level."""
+        image, (y, x) = part(seed)[0], np.random.default_rng(seed).integers(14, 44, 2)
+        mask = np.zeros_like(image)
+        image[y : y + 4, x : x + 4] = image[y + at : y + at + 4, x + 8 : x + 12] = 40
+        mask[y - 2 : y + 6, x - 2 : x + 14] = 255
+        return image, mask
+
+    for seed in range(40):
+        save(tmp_path / f"good/{seed}.png", dotted(seed, [-9, 9][seed % 2])[0])
+    for seed in range(40, 46):
+        for name, pixels in zip(("pair", "masks/pair"), dotted(seed, 0), strict=True):
+            save(tmp_path / f"{name}/{seed}.png", pixels)
+    frames = [dotted(seed, [0, 9, 0, -9][seed % 4])[0] for seed in range(100, 160)]
+    aurocs = []
+    for marked in (0, 6):
+        own = defectlab.fit(tmp_path, settings={"megapixels": 0.3, "marked": marked})
+        assert list(own.facts.learned.values()).count(None) == marked
+        aurocs.append(roc_auc_score([1, 0] * 30, [own.inspect(frame).score for frame in frames]))
+    assert aurocs[1] > max(0.95, aurocs[0] + 0.05), aurocs
 
 
 def test_predict_replaces_only_its_own_files_and_only_when_asked(model, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import defectlab
+from defectlab.inspection.pictures import pictures
 from defectlab.inspection.report import MOST_PICTURED, Report
 from parts import LIGHT, part, save, write
 
@@ -71,7 +72,8 @@ def test_ten_thousand_images_make_a_light_page(model, page, tmp_path):
     finding, report = model.inspect(frame), Report(model.facts, model.hash)
     for number in np.random.default_rng(0).permutation(10_000).tolist():
         own = replace(finding, score=model.threshold + 1 + number, label="ab"[number % 2])
-        report.add(f"{number}.png", frame, own)
+        drawn = pictures(frame, own, model.facts.framing) if report.wants(own) else []
+        report.add(f"{number}.png", own, drawn)
     report.write(tmp_path / "report.html")
     page.goto((tmp_path / "report.html").as_uri())
     assert (tmp_path / "report.html").stat().st_size < 3e6

@@ -16,7 +16,7 @@ from defectlab.inspection.recipes import Recipe
 from defectlab.inspection.scorers import Detecting, model_kind
 from defectlab.inspection.tiling import Tiles
 from defectlab.methods.device import placed
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 
 
 def cross_fit(

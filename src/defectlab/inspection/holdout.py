@@ -14,7 +14,7 @@ from defectlab.errors import DefectlabError
 from defectlab.inspection.recipes import Recipe
 from defectlab.inspection.scorers import SCORERS, Scorer, model_kind
 from defectlab.inspection.tiling import Tiles
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 
 FOLDS = 4
 CHECKED = {"supervised": 24, "classification": 200, "reconstruction": 200}  # tiles of each kind

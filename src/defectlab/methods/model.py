@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -12,28 +12,15 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from defectlab.data.duplicates import Rows
 from defectlab.data.images import Pixels
 from defectlab.methods.device import device, placed
+from defectlab.methods.marked import Marked
 from defectlab.methods.settings import Chosen, resolve
-from defectlab.storage import RowFile, replacing
+from defectlab.storage import replacing
 from defectlab.training.loop import Batch, Check, Learner, train
 from defectlab.training.precision import computing
 
 Net = TypeVar("Net", bound=Learner)
-
-
-@dataclass(frozen=True)
-class Marked:
-    """Some of a data set's images, with their masks and classes. Class 0 is no defect."""
-
-    images: RowFile
-    masks: RowFile
-    labels: Rows  # the class of each of the set's images
-    rows: Rows
-
-    def __iter__(self) -> Iterator[tuple[Pixels, Pixels]]:
-        return ((self.images[row], self.masks[row]) for row in self.rows)
 
 
 @dataclass

@@ -16,7 +16,8 @@ from defectlab.data.images import Size
 from defectlab.data.sets import SOURCES
 from defectlab.data.surfaces import surface
 from defectlab.methods.device import device
-from defectlab.methods.model import Marked, Model
+from defectlab.methods.marked import Marked
+from defectlab.methods.model import Model
 from defectlab.progress import progress
 from defectlab.storage import RowFile
 from defectlab.study.families import FAMILIES

@@ -19,7 +19,7 @@ PACKAGE = Path(defectlab.__file__).parent
 # The code that can change a run's numbers. A test holds these lists to its imports.
 EVERY_RUN = (
     "data/images data/splits evaluation/ranking evaluation/thresholds methods/device "
-    "methods/imagenet methods/backbones methods/taps study/examples"
+    "methods/imagenet methods/backbones methods/marked methods/taps methods/threads study/examples"
 )
 TRIALS = "evaluation/anomaly evaluation/pixels study/anomaly/trial"
 NETWORKS = "evaluation/segmentation methods/* study/networks/* training/*"

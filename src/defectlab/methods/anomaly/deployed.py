@@ -14,10 +14,10 @@ from defectlab.data.images import Size
 from defectlab.methods.anomaly.features import extract
 from defectlab.methods.anomaly.gaussians import Kept
 from defectlab.methods.anomaly.held_out import held_out_distances
-from defectlab.methods.anomaly.maps import extremes, fused, stretch
+from defectlab.methods.anomaly.maps import enlarged, extremes, fused
 from defectlab.methods.anomaly.settings import Gaussians
 from defectlab.methods.backbones import Backbone, grid
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 from defectlab.methods.taps import TAPS
 
 
@@ -37,11 +37,7 @@ class GaussiansDetector(nn.Module):
         self.ranges = nn.Buffer(torch.zeros(len(settings.strides), 2))
 
     def enlarged(self, layers: list[Tensor]) -> list[Tensor]:
-        def along(layer: Tensor, axis: int) -> Tensor:
-            matrix = stretch(int(layer.shape[axis - 2]), self.size[axis], self.settings.smoothing)
-            return torch.from_numpy(matrix).to(layer.device)
-
-        return [along(layer, 0) @ layer @ along(layer, 1).T for layer in layers]
+        return [enlarged(layer, self.size, self.settings.smoothing) for layer in layers]
 
     def heat(self, layers: list[Tensor]) -> Tensor:
         heat: Tensor = fused(self.settings, self.enlarged(layers), self.ranges.to(layers[0]))
@@ -67,6 +63,7 @@ class GaussiansDetector(nn.Module):
         def distances(row: int) -> list[Tensor]:
             return [torch.from_numpy(layer[row]) for layer in layers]
 
-        enlarged = (self.enlarged(distances(row)) for row in range(len(every)))
-        self.ranges.copy_(torch.tensor(extremes([own.numpy() for own in one] for one in enlarged)))
+        if self.settings.scaling != "none":
+            maps = (self.enlarged(distances(row)) for row in range(len(every)))
+            self.ranges.copy_(torch.tensor(extremes([own.numpy() for own in one] for one in maps)))
         return lambda row: self.heat(distances(row))

@@ -18,7 +18,7 @@ def held_out_distances(tap: Tap, folds: list[Rows], epsilon: float) -> Floats:
     fast they fall is measured by thinning some of those fits by the same share once more.
     """
     count = sum(map(len, folds))
-    found = np.empty((tap.file.shape[0], tap.height, tap.width), np.float32)
+    found = np.full((tap.file.shape[0], tap.height, tap.width), np.nan, np.float32)
     rises, thinnings = [], []
     for number, fold in enumerate(progress(folds, "cross-fitting")):
         rest = np.concatenate(folds[number + 1 :] + folds[:number])

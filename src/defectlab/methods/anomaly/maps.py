@@ -29,6 +29,15 @@ def stretch(short: int, long: int, smoothing: float) -> Floats:
     return matrix.astype(np.float32)
 
 
+def enlarged(maps: Any, size: Size, smoothing: float = 0) -> Any:
+    """Of arrays or tensors. For so few planes, two products are far faster than interpolating."""
+    pairs = zip(maps.shape[-2:], size, strict=True)
+    down, across = (stretch(int(short), long, smoothing) for short, long in pairs)
+    if isinstance(maps, np.ndarray):
+        return down @ maps @ across.T
+    return maps.new_tensor(down) @ maps @ maps.new_tensor(across.T)
+
+
 def extremes(images: Iterable[list[Floats]]) -> list[tuple[float, float]]:
     """The least distance in each layer, and how far the greatest lies above it."""
     seen = np.array([[(layer.min(), layer.max()) for layer in layers] for layers in images])
@@ -59,12 +68,8 @@ class AnomalyMaps:
         self.ranges = extremes(map(self.upsampled, scope)) if scope else []
 
     def upsampled(self, image: int) -> list[Floats]:
-        return [
-            stretch(layer.shape[1], self.size[0], self.settings.smoothing)
-            @ layer[image]
-            @ stretch(layer.shape[2], self.size[1], self.settings.smoothing).T
-            for layer in self.distances.layers
-        ]
+        layers = self.distances.layers
+        return [enlarged(layer[image], self.size, self.settings.smoothing) for layer in layers]
 
     def __getitem__(self, image: int) -> Floats:
         layers = self.upsampled(image)

@@ -15,7 +15,8 @@ from defectlab.data.images import Pixels
 from defectlab.methods.classification.parallel_se import ParallelSeEncoder
 from defectlab.methods.classification.settings import SETTINGS, Classifying, ParallelSe, Pretrained
 from defectlab.methods.imagenet import Standardise, from_timm
-from defectlab.methods.model import Marked, Model
+from defectlab.methods.marked import Marked
+from defectlab.methods.model import Model
 from defectlab.training.augmentation import augment
 from defectlab.training.loop import Batch, Learner
 

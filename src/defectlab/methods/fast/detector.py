@@ -18,13 +18,14 @@ from torch.nn import functional
 from defectlab.data.duplicates import Rows
 from defectlab.data.images import Size
 from defectlab.methods.anomaly.features import Tap, extract
+from defectlab.methods.anomaly.maps import enlarged
 from defectlab.methods.backbones import Backbone
 from defectlab.methods.device import device
 from defectlab.methods.fast.lessons import STRIDES, WITNESSES, Lessons, features_of, prepare_lessons
 from defectlab.methods.fast.pyramid import Pyramid, adamw
 from defectlab.methods.fast.settings import DETECTOR, FastDetecting
 from defectlab.methods.fast.unusual import Unusual, smoothed
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 from defectlab.methods.threads import side_by_side
 from defectlab.storage import RowFile
 from defectlab.training.loop import Batch, Learner, train
@@ -81,7 +82,8 @@ class FastDetector(nn.Module):
         heat = 2 * (1 + functional.softplus(raised[:, :1])).log()
         for marks in (raised[:, 1:-1].amax(dim=1, keepdim=True), raised[:, -1:]):
             heat = heat + functional.softplus(marks - HEADS_START)
-        return functional.interpolate(heat, self.size, mode="bilinear")[:, 0]
+        whole: Tensor = enlarged(heat[:, 0], self.size)
+        return whole
 
     def forward(self, images: Tensor) -> Tensor:
         taps = self.backbone(images)

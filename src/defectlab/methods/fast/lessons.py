@@ -17,7 +17,7 @@ from defectlab.methods.anomaly.features import Tap, extract
 from defectlab.methods.backbones import grid
 from defectlab.methods.fast.forgery import KINDS, forged
 from defectlab.methods.fast.settings import FastDetecting
-from defectlab.methods.model import Marked
+from defectlab.methods.marked import Marked
 from defectlab.progress import progress
 from defectlab.storage import RowFile
 

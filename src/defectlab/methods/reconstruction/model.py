@@ -9,7 +9,8 @@ from torch import Tensor
 from defectlab.data.images import Pixels
 from defectlab.evaluation.pixels import Map
 from defectlab.methods.layers import extended
-from defectlab.methods.model import Marked, Model
+from defectlab.methods.marked import Marked
+from defectlab.methods.model import Model
 from defectlab.methods.reconstruction.filters import similarity
 from defectlab.methods.reconstruction.networks import Blurring, LrCae, Redrawing
 from defectlab.methods.reconstruction.settings import SETTINGS, AutoEncoder, Blur, Reconstructing

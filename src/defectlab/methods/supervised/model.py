@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from defectlab.data.images import Pixels
 from defectlab.evaluation import segmentation
 from defectlab.evaluation.ranking import Counts
-from defectlab.methods.model import Marked, Model
+from defectlab.methods.marked import Marked
+from defectlab.methods.model import Model
 from defectlab.methods.supervised import registry
 from defectlab.methods.supervised.network import Network
 from defectlab.methods.supervised.settings import CLASSIFIERS, SETTINGS, Supervised

@@ -18,7 +18,8 @@ from defectlab.data.images import GOOD
 from defectlab.data.prepared import Prepared
 from defectlab.data.splits import Round
 from defectlab.methods.device import device
-from defectlab.methods.model import Marked, Model
+from defectlab.methods.marked import Marked
+from defectlab.methods.model import Model
 from defectlab.methods.settings import Learned
 from defectlab.storage import digest
 
