@@ -334,6 +334,31 @@ stages:
       - reports/${item.profile}/notebooks/parallel-se.ipynb: {cache: false}
       - reports/${item.profile}/figures/parallel-se: {cache: false}
 
+  chapter-fast:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter fast --profile ${item.profile}
+    deps:
+      - reports/benchmarks/speed.csv
+      - reports/${item.profile}/runs/fast-detector
+      - reports/${item.profile}/runs/fast-segmenter
+      - reports/${item.profile}/runs/fast-classifier
+      - reports/${item.profile}/runs/gaussians/main
+      - reports/${item.profile}/runs/pga-net/main
+      - reports/${item.profile}/runs/res-unet/main
+      - reports/${item.profile}/runs/lr-cae/main
+      - reports/${item.profile}/runs/parallel-se/main
+      - notebooks/fast.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/fast
+    params:
+      - fast-detector.variants
+      - fast-segmenter.variants
+      - fast-classifier.variants
+    outs:
+      - reports/${item.profile}/notebooks/fast.ipynb: {cache: false}
+      - reports/${item.profile}/figures/fast: {cache: false}
+
   tables:
     matrix: *profile
     cmd: python -m defectlab.study tables --profile ${item.profile}

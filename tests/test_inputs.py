@@ -6,7 +6,8 @@ import pytest
 
 from scratch import ROOT, Scratch
 
-EVERY_PAPER = "gaussians pga-net res-unet lr-cae parallel-se"
+OURS = "fast-detector fast-segmenter fast-classifier"
+EVERY_PAPER = f"gaussians pga-net res-unet lr-cae parallel-se {OURS}"
 
 
 @pytest.mark.parametrize(
@@ -17,10 +18,16 @@ EVERY_PAPER = "gaussians pga-net res-unet lr-cae parallel-se"
         ("params.yaml", "{steps: 60,", "{steps: 61,", "parallel-se"),
         ("params.yaml", "{steps: 900,", "{steps: 901,", ""),  # another profile's
         ("params.yaml", "others: [tile], b", "others: [], b", "pga-net"),
-        ("params.yaml", "false_reject_rate: 0.05", "false_reject_rate: 0.1", "gaussians lr-cae"),
+        (
+            "params.yaml",
+            "false_reject_rate: 0.05",
+            "false_reject_rate: 0.1",
+            "gaussians lr-cae fast-detector",
+        ),
         ("params.yaml", "seeds: [0, 1]\n", "seeds: [1, 0]\n", EVERY_PAPER),
-        ("data/splits/quick/steel/split.csv", ",test,", ",0,", "pga-net res-unet"),
+        ("data/splits/quick/steel/split.csv", ",test,", ",0,", "pga-net res-unet fast-segmenter"),
         ("src/defectlab/methods/reconstruction/filters.py", "1 / 255", "2 / 255", "lr-cae"),
+        ("src/defectlab/methods/fast/pyramid.py", "0.05", "0.1", OURS),
         ("src/defectlab/study/chapters/data.py", "Working size", "Size", ""),
     ],
 )

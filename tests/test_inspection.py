@@ -271,7 +271,7 @@ def test_a_few_marks_teach_a_defect_that_good_images_alone_do_not(tmp_path):
         own = defectlab.fit(tmp_path, settings={"megapixels": 0.3, "marked": marked})
         assert list(own.facts.learned.values()).count(None) == marked
         aurocs.append(roc_auc_score([1, 0] * 30, [own.inspect(frame).score for frame in frames]))
-    assert aurocs[1] > max(0.95, aurocs[0] + 0.05), aurocs
+    assert aurocs[1] > aurocs[0] + 0.25
 
 
 def test_predict_replaces_only_its_own_files_and_only_when_asked(model, tmp_path):

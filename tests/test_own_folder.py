@@ -4,10 +4,11 @@ import json
 
 import numpy as np
 
+from defectlab.study.families import FAMILIES
 from parts import part, save, write
 from scratch import Scratch, stages_run
 
-PAPERS = ("gaussians", "pga-net", "res-unet", "lr-cae", "parallel-se")
+PAPERS = ("gaussians", *FAMILIES)
 
 
 def test_the_whole_study_runs_on_a_folder_and_notices_a_change(tmp_path):

@@ -15,6 +15,11 @@ NETWORKS = {
     "lr-cae": ("main", "blur"),
     "parallel-se": ("main", "no-se"),
 }
+OURS = {
+    "fast-detector": ("main", "five-marked"),
+    "fast-segmenter": ("main",),
+    "fast-classifier": ("main",),
+}
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +28,7 @@ def study(tmp_path_factory):
     with scratch.params() as params:
         params["profile"] = "quick"
         params["gaussians"]["variants"] = VARIANTS
-        for paper, names in NETWORKS.items():
+        for paper, names in (NETWORKS | OURS).items():
             params[paper]["variants"] = {name: params[paper]["variants"][name] for name in names}
     (scratch.folder / "reports/cpu").mkdir(parents=True)
     (scratch.folder / "reports/cpu/results.txt").write_text("published")
@@ -45,13 +50,15 @@ def test_the_tables_have_their_form(study):
     assert ",".join(claims) == "paper,claim,paper_value,our_value,low,high,dataset,verdict,note"
     assert set(results.variant) == {
         *VARIANTS,
-        *chain(*NETWORKS.values()),
+        *chain(*NETWORKS.values(), *OURS.values()),
         "copy-nearest-mask",
         "predict-nothing",
     }
     assert set(claims.paper) == {"gaussians", *NETWORKS}
     assert (
-        results.query("paper == 'gaussians' and metric in ('image_auroc', 'pixel_auroc')")
+        results.query(
+            "paper in ('gaussians', 'fast-detector') and metric in ('image_auroc', 'pixel_auroc')"
+        )
         .value.between(0.8, 1)
         .all()
     )
@@ -70,7 +77,7 @@ def test_nothing_is_stale_and_other_profiles_are_untouched(study):
 
 def test_progress_reaches_the_terminal_and_stays_out_of_the_pages(study):
     assert "generated-commutator fits" in study.output
-    for name in ("data", "gaussians", *NETWORKS):
+    for name in ("data", "gaussians", "fast", *NETWORKS):
         assert "The data on this page is generated" in study.page(name)
         text = (study.folder / f"reports/quick/notebooks/{name}.ipynb").read_text()
         assert '"stderr"' not in text
@@ -85,7 +92,7 @@ def test_the_source_notebooks_pass_nbval_and_write_no_reports(copy):
 def test_a_fresh_clone_would_train_everything(study, tmp_path):
     stale = json.loads(study.clone(tmp_path / "clone").run("dvc status --json"))
     assert set(stale) >= {f"train-gaussians@quick-{name}" for name in VARIANTS}
-    assert set(stale) >= {f"train-{paper}@quick-main" for paper in NETWORKS}
+    assert set(stale) >= {f"train-{paper}@quick-main" for paper in NETWORKS | OURS}
 
 
 def test_a_fresh_clone_trains_only_a_new_variant(study, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from defectlab.storage import read_json, replacing
+from defectlab.study.chapters.fast.results import variants_of
 from defectlab.study.chapters.gaussians import claims as gaussians_claims
 from defectlab.study.chapters.gaussians import results as gaussians
 from defectlab.study.chapters.lr_cae import claims as lr_cae_claims
@@ -12,6 +13,7 @@ from defectlab.study.chapters.networks.results import Results
 from defectlab.study.chapters.parallel_se import claims as parallel_se_claims
 from defectlab.study.chapters.supervised import pga_net_claims, res_unet_claims
 from defectlab.study.claims import Claim
+from defectlab.study.families import OURS
 from defectlab.study.project import Project
 
 RESULT_COLUMNS = ["paper", "variant", "dataset", "split", "seed", "metric", "value"]
@@ -56,6 +58,13 @@ def papers(project: Project) -> Iterator[tuple[str, Iterator[Scored], list[Claim
     for paper, claims in NETWORK_CLAIMS.items():
         results = Results(project, paper)
         yield paper, networks(results), claims(results)
+    for method in OURS:
+        runs = variants_of(project, method)
+        yield (
+            method,
+            ((r.variant, r.dataset, r.facts["settings"]["split"], r.outcome.by_seed) for r in runs),
+            [],
+        )
 
 
 def write_tables(project: Project) -> None:
