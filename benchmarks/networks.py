@@ -24,9 +24,9 @@ from defectlab.study.project import Project
 
 OURS, PEER = "fast-segmenter", "smp-unet"
 BUDGET = 600  # seconds
-SAFE = 0.93  # of it is planned for, so that a run ends within it
+SAFE = 0.88  # of it is planned for ours, so that the run ends within it
 RUNGS = (250, 500, 1000, 2000, 4000)  # steps; each is a run of its own, with its whole schedule
-TIMED_STEPS = (10, 110)
+TIMED_STEPS = (10, 160)
 
 
 class UNet(Network):
@@ -34,7 +34,7 @@ class UNet(Network):
 
     def __init__(self, settings: Any, classes: int, weights: bool) -> None:
         super().__init__(settings, classes)
-        self.net = smp.Unet("tu-resnet18", classes=1 + classes)
+        self.net = smp.Unet("tu-resnet18.a1_in1k", encoder_weights=True, classes=1 + classes)
         self.dice = smp.losses.DiceLoss("multiclass")
 
     def pretrained_part(self) -> None:
@@ -71,11 +71,11 @@ class Contest:
         given = settings.model_copy(update=changes), len(self.data.manifest["classes"])
         return clocked(kind.fit, *given, self.train, self.validation, 0, self.checkpoint)
 
-    def for_ten_minutes(self, kind: Any, settings: Any) -> tuple[Any, float]:
+    def for_about(self, seconds: float, kind: Any, settings: Any) -> tuple[Any, float]:
         self.fit(kind, settings, steps=2, checks=1)  # downloads and first calls
         few, more = (self.fit(kind, settings, steps=n, checks=1)[1] for n in TIMED_STEPS)
         step = (more - few) / (TIMED_STEPS[1] - TIMED_STEPS[0])
-        return self.fit(kind, settings, steps=int((SAFE * BUDGET - settings.checks * few) / step))
+        return self.fit(kind, settings, steps=int((seconds - few) / step))
 
     def scores(self, entrant: Entrant, model: Any, metric: str) -> Iterator[Row]:
         yield entrant.row("steps", model.settings.steps)
@@ -117,7 +117,7 @@ def steel(work: Path) -> Iterator[Row]:
     contest, (kind, settings) = Contest(prepared("steel"), work), main_of(OURS)
     # Our crops, augmentation and cosine, at Adam's usual rate. ResNets train faster in bfloat16.
     theirs = settings.model_copy(update={"rate": 0.001, "precision": "mixed"})
-    peer, peers_seconds = contest.for_ten_minutes(UNetSegmenter, theirs)
+    peer, peers_seconds = contest.for_about(BUDGET, UNetSegmenter, theirs)
     entrant = Entrant("train", PEER, "pytorch", contest.data.name)
     yield entrant.row("seconds", peers_seconds)
     yield from contest.scores(entrant, peer, "miou")
@@ -132,7 +132,7 @@ def steel(work: Path) -> Iterator[Row]:
     default = model if steps == settings.steps else contest.fit(kind, settings)[0]
     yield from segmenting(contest, default, peer)
 
-    model, seconds = contest.for_ten_minutes(kind, settings)
+    model, seconds = contest.for_about(SAFE * BUDGET, kind, settings)
     entrant = Entrant("ten-minutes", OURS, "pytorch", contest.data.name)
     yield entrant.row("seconds", seconds)
     yield from contest.scores(entrant, model, "miou")

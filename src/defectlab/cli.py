@@ -1,5 +1,6 @@
 """The `defectlab` command. It imports little, so that help and mistakes are answered at once."""
 
+import gc
 import json
 import logging
 import os
@@ -240,6 +241,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that temporary files go
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
+    gc.set_threshold(100_000)  # at 700, collecting takes a tenth of the time of the imports
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     logging.getLogger("timm").setLevel(logging.ERROR)  # it remarks on each head that we cut off
     status = run(sys.argv[1:])

@@ -81,6 +81,8 @@ class Inspector:
     def maps(self, levels: Map) -> tuple[Map, Pixels]:
         """Tile by tile: memory stays flat, and no score can depend on a batch."""
         framing = self.facts.framing
+        if levels.shape[:2] == framing.tile:
+            return self.engine(levels)
         found = zip(*map(self.engine, framing.tiles(levels)), strict=True)
         heat, kinds = (framing.joined(own, levels.shape) for own in found)
         return heat, kinds

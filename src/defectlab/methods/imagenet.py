@@ -46,6 +46,4 @@ class Standardise(nn.Module):
         self.spread = nn.Buffer(255 * torch.tensor((0.229, 0.224, 0.225)))
 
     def forward(self, images: Tensor) -> Tensor:
-        planes = images.permute(0, 3, 1, 2).contiguous()  # a CPU is slow along an axis of three
-        planes = (planes - self.mean[:, None, None]) / self.spread[:, None, None]
-        return planes.contiguous(memory_format=torch.channels_last)
+        return ((images - self.mean) / self.spread).permute(0, 3, 1, 2)

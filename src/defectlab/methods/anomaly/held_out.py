@@ -6,7 +6,7 @@ from defectlab.data.duplicates import Rows
 from defectlab.methods.anomaly.distances import Floats
 from defectlab.methods.anomaly.features import Tap
 from defectlab.methods.anomaly.gaussians import mahalanobis
-from defectlab.progress import progress
+from defectlab.methods.threads import side_by_side
 
 REFITTED = 4  # of the folds, to see how distances depend on the number of images
 
@@ -19,16 +19,18 @@ def held_out_distances(tap: Tap, folds: list[Rows], epsilon: float) -> Floats:
     """
     count = sum(map(len, folds))
     found = np.full((tap.file.shape[0], tap.height, tap.width), np.nan, np.float32)
-    rises, thinnings = [], []
-    for number, fold in enumerate(progress(folds, "cross-fitting")):
-        rest = np.concatenate(folds[number + 1 :] + folds[:number])
+
+    def rise_and_thinning(number: int) -> tuple[float, float]:
+        fold, rest = folds[number], np.concatenate(folds[number + 1 :] + folds[:number])
         found[fold] = mahalanobis(tap, rest, fold, epsilon)
         fewer = rest[: max(2, len(rest) ** 2 // count)]
-        if number < REFITTED and len(fewer) < len(rest):
-            ratios = (mahalanobis(tap, fewer, fold, epsilon) + 1e-6) / (found[fold] + 1e-6)
-            rises.append(np.log(ratios).mean())
-            thinnings.append(np.log(len(rest) / len(fewer)))
-    slope = sum(rises) / sum(thinnings) if thinnings else 0
+        if number >= REFITTED or len(fewer) == len(rest):
+            return 0, 0
+        ratios = (mahalanobis(tap, fewer, fold, epsilon) + 1e-6) / (found[fold] + 1e-6)
+        return np.log(ratios).mean(), np.log(len(rest) / len(fewer))
+
+    rise, thinning = np.sum(side_by_side(rise_and_thinning, range(len(folds)), "cross-fitting"), 0)
+    slope = rise / thinning if thinning else 0
     for fold in folds:
         found[fold] *= (1 - len(fold) / count) ** slope
     return found

@@ -1,6 +1,6 @@
 """From each layer's distances to one anomaly map of the image's size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from operator import add, mul
 from typing import Any
@@ -29,10 +29,10 @@ def stretch(short: int, long: int, smoothing: float) -> Floats:
     return matrix.astype(np.float32)
 
 
-def enlarged(maps: Any, size: Size, smoothing: float = 0) -> Any:
+def enlarged(maps: Any, size: Sequence[int], smoothing: float = 0) -> Any:
     """Of arrays or tensors. For so few planes, two products are far faster than interpolating."""
     pairs = zip(maps.shape[-2:], size, strict=True)
-    down, across = (stretch(int(short), long, smoothing) for short, long in pairs)
+    down, across = (stretch(int(short), int(long), smoothing) for short, long in pairs)
     if isinstance(maps, np.ndarray):
         return down @ maps @ across.T
     return maps.new_tensor(down) @ maps @ maps.new_tensor(across.T)

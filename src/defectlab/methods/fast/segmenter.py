@@ -4,11 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from defectlab.methods.anomaly.maps import enlarged
 from defectlab.methods.backbones import Backbone
 from defectlab.methods.fast.pyramid import Pyramid, adamw
 from defectlab.methods.fast.settings import SEGMENTER, FastSegmenting
 from defectlab.methods.supervised.model import Segmenter
-from defectlab.methods.supervised.network import Network, resized
+from defectlab.methods.supervised.network import Network
 from defectlab.methods.taps import TAPS
 from defectlab.training.losses import one_hot
 
@@ -36,7 +37,8 @@ class FastNetwork(Network):
 
     def log_odds(self, images: Tensor) -> Tensor:
         logits = self.coarse_logits(images)
-        return resized((logits[:, 1:] - logits[:, :1]).contiguous(), images[..., 0])
+        odds: Tensor = enlarged(logits[:, 1:] - logits[:, :1], images.shape[1:3])
+        return odds
 
     def forward(self, images: Tensor) -> Tensor:
         return self.log_odds(images).sigmoid()

@@ -69,6 +69,8 @@ TARGETS: list[tuple[str, float, Callable[[Figures], float]]] = [
      lambda f: f.ratio("train", SEGMENTER, STEEL, "seconds")),
     ("NEU-Seg: mIoU within ten minutes", 0.83,
      lambda f: f.best("ten-minutes", SEGMENTER, STEEL, "miou")),
+    ("… minutes to spare", 0,
+     lambda f: 10 - f.best("ten-minutes", SEGMENTER, STEEL, "seconds") / 60),
     ("ELPV: accuracy above `parallel-se`'s", 0,
      lambda f: f.lead("classify", CLASSIFIER, "parallel-se", SOLAR, "accuracy")),
     ("… its training time over ours", 3,
