@@ -323,7 +323,7 @@ fast-detector:
   variants:
     main: {}
     five-marked: {marked: 5}
-    no-forgeries: {megapixels: 0.0}
+    no-forgeries: {megapixels: 0.0, seeds: 1}
     no-pooling: {pooling: false, seeds: 1}
 
 fast-segmenter:

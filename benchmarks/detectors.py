@@ -21,6 +21,11 @@ from defectlab.study.anomaly.trial import good_sides
 
 OURS = "fast-detector"
 PEER = Path(__file__).with_name("anomalib_peer.py")
+# Choosing PatchCore's bank would spend most of its time on getting memory from the system.
+LAUNCH = {
+    "padim": (),
+    "patchcore": ("env", "MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={2**32}"),
+}
 
 
 def fits(data: Prepared, peers: list[str], work: Path) -> Iterator[Row]:
@@ -30,7 +35,8 @@ def fits(data: Prepared, peers: list[str], work: Path) -> Iterator[Row]:
         images = good_folder(out / "images", data, good_sides(data, sides)[0])
         done[OURS].append(run(sys.executable, "-m", "defectlab", "fit", images, "-o", out / OURS))
         for peer in peers:
-            done[peer].append(run(sys.executable, PEER, peer, images, out / peer, *data.size))
+            script = *LAUNCH[peer], sys.executable, PEER
+            done[peer].append(run(*script, peer, images, out / peer, *data.size))
     for system, own in done.items():
         entrant = Entrant("fit", system, "pytorch", data.name)
         against = [[one.seconds for one in done["padim"]]] * (system == OURS)

@@ -18,7 +18,7 @@ from defectlab.inspection.recipes import RECIPES
 
 DEFECTLAB = sys.executable, "-m", "defectlab"
 FILES, REPEATS = 1000, 3
-SIZES = {"generated-256x256": (256, 256), "generated-1600x1200": (1200, 1600)}
+SIZES = {"generated-256x256": (256, 256), "generated-1280x1024": (1024, 1280)}
 COUNTS = {"good": 16, "scratch": 4, "stain": 4}
 STEPS = 20  # a shortened schedule: this times what surrounds the training
 
@@ -66,7 +66,7 @@ def by_command(dataset: str, folder: Path, out: Path) -> Iterator[Row]:
         changes = [f"--set={key}={value}" for key, value in shortened(method).items()]
         steps = {
             "fit": ("fit", folder, "--method", method, *changes, "-o", out / method),
-            "predict": ("predict", out / method, folder / "good", "-o", out / f"{method}-results"),
+            "predict": ("predict", out / method, folder / "stain", "-o", out / f"{method}-results"),
         }
         for step, arguments in steps.items():
             entrant, done = (
@@ -106,7 +106,7 @@ def by_pipeline(dataset: str, folder: Path, out: Path) -> Iterator[Row]:
 
 
 def by_function(dataset: str, folder: Path) -> Iterator[Row]:
-    frames = [read_frame(path) for path in sorted(folder.glob("good/*"))[:8]]
+    frames = [read_frame(path) for path in sorted(folder.glob("stain/*"))]
     for method in RECIPES:
         model, seconds = clocked(defectlab.fit, folder, method, settings=shortened(method))
         entrant = Entrant("interfaces", method, "api", dataset)

@@ -5,10 +5,13 @@ import pytest
 import torch
 from scipy.special import softmax
 from sklearn import metrics
+from torch import nn
+from torchvision.ops import SqueezeExcitation
 
 from defectlab.errors import DefectlabError
 from defectlab.evaluation.classification import class_metrics
 from defectlab.methods.classification.model import ImageClassifier
+from defectlab.methods.classification.parallel_se import Gate, Parallel
 from defectlab.study.chapters.networks.results import Results
 from defectlab.study.chapters.parallel_se.claims import claims
 from defectlab.study.costs import measure
@@ -50,11 +53,22 @@ def test_its_file_is_under_a_megabyte(profile, tmp_path):
 
 
 def test_its_layers_come_in_the_papers_order():
-    layers = [
-        type(layer).__name__[0] for layer in untrained(QUICK[f"{PAPER}/main"]).network.encoder
-    ]
-    # The stem; then parallel modules, squeeze and excitation, and max-pools.
-    assert "".join(layers) == "S" + "PS" + "PSM" * 4 + "PS"
+    letters = {Parallel: "P", Gate: "S", nn.MaxPool2d: "M"}
+    stem, *rest = untrained(QUICK[f"{PAPER}/main"]).network.encoder
+    layers = [letters.get(type(own), "") for layer in rest for own in layer.modules()]
+    assert isinstance(stem[0], nn.Conv2d)
+    assert "".join(layers) == "PS" + "PSM" * 4 + "PS"
+
+
+def test_the_gate_equals_torchvisions_followed_by_a_pooling():
+    torch.manual_seed(0)
+    pooling = nn.MaxPool2d(2, ceil_mode=True)
+    ours, theirs = Gate(32, 4, pooling), SqueezeExcitation(32, 8)
+    theirs.load_state_dict(ours.state_dict())
+    features = torch.randn(3, 32, 9, 14, requires_grad=True)
+    answers = ours(features), pooling(theirs(features))
+    torch.testing.assert_close(*answers)
+    torch.testing.assert_close(*(torch.autograd.grad(own.sum(), features) for own in answers))
 
 
 def test_without_se_the_other_weights_start_the_same():

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torchvision.ops import SqueezeExcitation
 
 from defectlab.methods.classification.settings import MODULES, ParallelSe
 from defectlab.methods.layers import convolution, planes
@@ -40,13 +39,24 @@ class Parallel(nn.Module):
         return joined
 
 
-def gate(channels: int, ratio: int) -> nn.Module:
-    # On random numbers of its own, so all other weights start as they do without it.
-    with torch.random.fork_rng(devices=[]):
-        block: nn.Module = SqueezeExcitation(channels, max(1, channels // ratio))
-    # Its inputs are positive and much alike, so half its few hidden units would start dead.
-    nn.init.ones_(block.get_parameter("fc1.bias"))
-    return block
+class Gate(nn.Module):
+    """Squeeze and excitation, and the pooling that follows it."""
+
+    def __init__(self, channels: int, ratio: int, pooling: nn.Module) -> None:
+        super().__init__()
+        hidden, self.pooling = max(1, channels // ratio), pooling
+        # On random numbers of its own, so all other weights start as they do without it.
+        with torch.random.fork_rng(devices=[]):
+            self.fc1, self.fc2 = nn.Conv2d(channels, hidden, 1), nn.Conv2d(hidden, channels, 1)
+        # Its inputs are positive and much alike, so half its few hidden units would start dead.
+        nn.init.ones_(self.fc1.get_parameter("bias"))
+
+    def forward(self, features: Tensor) -> Tensor:
+        # Unlike a mean's, the gradient of a sum is not written out for every pixel.
+        means = features.sum((2, 3), keepdim=True) / (features.shape[2] * features.shape[3])
+        # A positive weight does not move a maximum, so it can wait for the smaller map.
+        weighed: Tensor = self.pooling(features) * self.fc2(self.fc1(means).relu()).sigmoid()
+        return weighed
 
 
 class ParallelSeEncoder(nn.Sequential):
@@ -59,10 +69,8 @@ class ParallelSeEncoder(nn.Sequential):
             self.append(
                 Parallel(inputs, channels, settings.kernels, asymmetric and settings.asymmetric)
             )
-            if settings.se:
-                self.append(gate(channels, settings.ratio))
-            if pooled:
-                self.append(nn.MaxPool2d(2, ceil_mode=True))
+            pooling = nn.MaxPool2d(2, ceil_mode=True) if pooled else nn.Identity()
+            self.append(Gate(channels, settings.ratio, pooling) if settings.se else pooling)
 
     def forward(self, images: Tensor) -> Tensor:
         features = 4 * planes(images, colour=False) - 2
