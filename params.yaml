@@ -40,7 +40,7 @@ profiles:
         checks: 1, precision: mixed, width: 32, seeds: 1}
       roles: {home: [tile]}
     fast-segmenter:
-      budget: {steps: 40, batch: 4, crop: [64, 64], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
+      budget: {steps: 120, batch: 4, crop: [64, 64], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
         decay: cosine, checks: 2, precision: full, width: 32, seeds: 1}
       roles: {home: [steel], others: [tile]}
     fast-classifier:
