@@ -252,26 +252,29 @@ def test_predict_loads_no_pytorch_and_no_usage_reports(model, folder, tmp_path):
 
 
 def test_a_few_marks_teach_a_defect_that_good_images_alone_do_not(tmp_path):
-    def dotted(seed, at):
-        """Good parts bear two dark dots, and a defect is two that lie level."""
-        image, (y, x) = part(seed)[0], np.random.default_rng(seed).integers(14, 44, 2)
-        mask = np.zeros_like(image)
-        image[y : y + 4, x : x + 4] = image[y + at : y + at + 4, x + 8 : x + 12] = 40
-        mask[y - 2 : y + 6, x - 2 : x + 14] = 255
+    def dusty(seed, ribbed):
+        """All parts bear glaring dust, and a defect is a faint ribbed patch."""
+        image, rng = part(seed)[0], np.random.default_rng(seed)
+        for y, x, side in rng.integers((4, 4, 2), (52, 52, 9), (rng.integers(1, 5), 3)):
+            image[y : y + side, x : x + side] = rng.choice([20, 240])
+        mask, (y, x) = np.zeros_like(image), rng.integers(10, 44, 2)
+        if ribbed:
+            image[y : y + 12 : 3, x : x + 12] = 0.85 * image[y : y + 12 : 3, x : x + 12]
+            mask[y : y + 12, x : x + 12] = 255
         return image, mask
 
     for seed in range(40):
-        save(tmp_path / f"good/{seed}.png", dotted(seed, [-9, 9][seed % 2])[0])
+        save(tmp_path / f"good/{seed}.png", dusty(seed, False)[0])
     for seed in range(40, 46):
-        for name, pixels in zip(("pair", "masks/pair"), dotted(seed, 0), strict=True):
+        for name, pixels in zip(("ribs", "masks/ribs"), dusty(seed, True), strict=True):
             save(tmp_path / f"{name}/{seed}.png", pixels)
-    frames = [dotted(seed, [0, 9, 0, -9][seed % 4])[0] for seed in range(100, 160)]
+    frames = [dusty(seed, seed % 2 == 0)[0] for seed in range(100, 300)]
     aurocs = []
     for marked in (0, 6):
         own = defectlab.fit(tmp_path, settings={"megapixels": 0.3, "marked": marked})
         assert list(own.facts.learned.values()).count(None) == marked
-        aurocs.append(roc_auc_score([1, 0] * 30, [own.inspect(frame).score for frame in frames]))
-    assert aurocs[1] > aurocs[0] + 0.25
+        aurocs.append(roc_auc_score([1, 0] * 100, [own.inspect(frame).score for frame in frames]))
+    assert aurocs[1] > max(0.95, aurocs[0] + 0.25)
 
 
 def test_predict_replaces_only_its_own_files_and_only_when_asked(model, tmp_path):

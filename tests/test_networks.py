@@ -53,6 +53,8 @@ def model(request, tiny, tmp_path_factory, files={}):  # noqa: B006
     """Fitted on the tiny set. Rows that read one network differently share its training."""
     bears_more = getattr(request.param, "decoder_norm", True)  # than FITTING's rate
     needs = FITTING | (NEEDS.get(request.param.method, {}) if bears_more else {})
+    if request.param in (UNLISTED["concatenated"], UNLISTED["mean-of-vgg16-bn"]):
+        needs["steps"] = 100  # without batch norm in the decoder, or ImageNet's start
     known = type(request.param).model_fields
     settings = request.param.model_copy(update={k: v for k, v in needs.items() if k in known})
     if (key := repr(settings.as_trained())) not in files:
