@@ -16,6 +16,7 @@ from defectlab.evaluation.intervals import binomial_interval
 from defectlab.evaluation.thresholds import image_threshold
 from defectlab.inspection.inspector import Inspector, Where
 from defectlab.inspection.options import FALSE_REJECT_RATE, check_options
+from defectlab.inspection.selection import without_repeats
 from defectlab.progress import log, progress
 
 SHOWN_RATES = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2)
@@ -115,7 +116,7 @@ def calibrate(
     if model.facts.family == "classification" and not model.facts.knows_good:
         raise DefectlabError("This classifier knows no good class, so it has no threshold to set.")
     found = survey(Path(folder), read_layout(Path(folder), False, good)).checked()
-    table = found.table.drop_duplicates("digest")
+    table = without_repeats(found)
     images = [found.images[row] for row in table.index]
     if known := sum(seen.digest in model.facts.learned for seen in images):
         log.info(

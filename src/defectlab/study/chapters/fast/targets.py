@@ -19,7 +19,8 @@ class Figures:
     runs: list[Found]
 
     def rows(self, *key: str) -> pd.DataFrame:
-        return self.speed[(self.speed[["task", "system", "dataset", "metric"]] == key).all(axis=1)]
+        keys = self.speed[["task", "system", "dataset", "metric"]]
+        return self.speed[(keys == list(key)).all(axis=1)]
 
     def best(self, *key: str) -> float:
         """Of a system's runtimes, the highest."""
