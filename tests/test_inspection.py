@@ -371,8 +371,11 @@ def test_repeats_count_once_and_contradictions_not_at_all(tmp_path, caplog):
     write(tmp_path, {"good": 8})
     shutil.copy(tmp_path / "good/000.png", tmp_path / "good/again.png")
     save(tmp_path / "dent/mislaid.bmp", part(1)[0])
-    assert defectlab.fit(tmp_path, settings=LIGHT).facts.calibrated_on == 7
+    own = defectlab.fit(tmp_path, settings=LIGHT)
+    assert own.facts.calibrated_on == 7
     assert "dent/mislaid.bmp and good/001.png are the same image" in caplog.text
+    again = defectlab.calibrate(own, tmp_path)
+    assert (len(again.good), again.defective) == (7, [])
 
 
 def test_a_network_survives_having_no_good_image_to_hold_out(tmp_path, caplog):
