@@ -26,11 +26,10 @@ ROOT = Path(__file__).parents[1]
 SETS = {"kolektor-sdd": ("commutator", ["2", "3", "4"]), "magnetic-tile": ("tile", ["test"])}
 # Set, what `fit` is given, method, seed, and the steps of a shortened schedule.
 RUNS = [
-    ("magnetic-tile", "classes", "auto", 0, 0),
-    *(("kolektor-sdd", "masks", "auto", seed, 0) for seed in range(3)),
-    ("magnetic-tile", "masks", "auto", 0, 500),
+    *((name, given, "auto", 0, 0) for given in ("masks", "classes") for name in SETS),
+    *((name, "masks", "res-unet", 0, 500) for name in SETS),
     *((name, "classes", "parallel-se", 0, 500) for name in SETS),
-    *((name, "masks; a quarter of the test", "pga-net", 0, 200) for name in SETS),
+    ("kolektor-sdd", "masks; a quarter of the test", "pga-net", 0, 200),
     *(("kolektor-sdd", f"good, to test fold {fold}", "auto", 0, 0) for fold in range(5)),
     *(("kolektor-sdd", "good, 60", "auto", seed, 0) for seed in range(3)),
     *((name, "good", method, 0, 0) for method in ("auto", "lr-cae", "gaussians") for name in SETS),
