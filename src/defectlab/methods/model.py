@@ -18,6 +18,7 @@ from defectlab.methods.marked import Marked
 from defectlab.methods.settings import Chosen, resolve
 from defectlab.storage import replacing
 from defectlab.training.loop import Batch, Check, Learner, train
+from defectlab.training.memory import keeping_the_largest_blocks
 from defectlab.training.precision import computing
 
 Net = TypeVar("Net", bound=Learner)
@@ -70,7 +71,8 @@ class Model(ABC, Generic[Chosen, Net]):
         torch.manual_seed(seed)
         model = cls.untrained(settings.as_trained(), classes, weights=True)
         batches, validate = model.batches(training, seed), model.validator(validation)
-        model.curve = train(model.network, model.settings, batches, validate, seed, checkpoint)
+        with keeping_the_largest_blocks():
+            model.curve = train(model.network, model.settings, batches, validate, seed, checkpoint)
         return model
 
     @torch.no_grad()

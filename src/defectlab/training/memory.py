@@ -2,8 +2,16 @@
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-TRIM_THRESHOLD, MMAP_THRESHOLD = -1, -3  # glibc's names for the two options
+TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX = -1, -3, -4  # glibc's names for its options
+USUAL_MMAP_MAX = 65536
+
+
+def set_option(option: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(option, value)
 
 
 def keep_freed_memory() -> None:
@@ -11,7 +19,15 @@ def keep_freed_memory() -> None:
 
     With narrow layers that takes nearly as long as the arithmetic.
     """
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(MMAP_THRESHOLD, 2**25)  # the most that it allows
-        libc.mallopt(TRIM_THRESHOLD, 2**30)
+    set_option(MMAP_THRESHOLD, 2**25)  # the most that it allows
+    set_option(TRIM_THRESHOLD, 2**30)
+
+
+@contextmanager
+def keeping_the_largest_blocks() -> Iterator[None]:
+    """Those above that threshold too. A batch of large images takes half the time, in more room."""
+    set_option(MMAP_MAX, 0)
+    try:
+        yield
+    finally:
+        set_option(MMAP_MAX, USUAL_MMAP_MAX)
