@@ -27,6 +27,7 @@ RIVALS = {
     "fast-classifier": ("parallel-se",),
 }
 PEERS = {"padim": "anomalib PaDiM", "patchcore": "anomalib PatchCore", "smp-unet": "smp U-Net"}
+LABEL_ROOM = 10  # times the slowest time
 
 
 class FastChapter:
@@ -129,6 +130,9 @@ class FastChapter:
             self.page.say("The benchmark has timed no method on this profile's data sets.")
             return
         lines = (len(panels) + 1) // 2
+        # One range for all: alone, two nearly equal times would be drawn far apart.
+        times = [point[1] for points in panels.values() for point in points]
+        limits = min(times) / 2, max(times) * LABEL_ROOM
         figure, grid = plt.subplots(lines, 2, figsize=(WIDTH, 3.3 * lines), squeeze=False)
         for axes, (main, points) in zip(grid.flat, panels.items(), strict=False):
             for name, milliseconds, accuracy in points:
@@ -143,8 +147,8 @@ class FastChapter:
                 title=self.page.title(main.dataset), xscale="log", xlabel="Milliseconds an image"
             )
             axes.set_ylabel(METRICS[HEADLINES[main.method][0]])
-            axes.margins(0.25, 0.15)
-            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+            axes.set(xlim=limits, ymargin=0.15)
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
         for axes in grid.flat[len(panels) :]:
