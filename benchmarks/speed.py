@@ -30,18 +30,13 @@ PARTS = {
     "latency": "latency",
     "interfaces": "interfaces",
     "tile": "detectors",
-    "gpu": "gpu",
 }
-ON_A_CPU = [part for part in PARTS if part != "gpu"]
 TABLE, MACHINES = REPORTS / "speed.csv", REPORTS / "speed.json"
 
 
 def run_part(part: str) -> None:
-    if part in ON_A_CPU:
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # each system gets the same cores, and nothing else
     facts, core = provenance(ROOT), ov.Core()
-    libraries = ["openvino", "anomalib"] if PARTS[part] == "detectors" else ["openvino"]
-    facts["versions"] |= {name: version(name) for name in libraries}
+    facts["versions"] |= {name: version(name) for name in ("anomalib", "openvino")}
     facts["processor"] = processor = core.get_property("CPU", "FULL_DEVICE_NAME").strip()
     facts["bfloat16"] = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     with TemporaryDirectory(prefix="defectlab-") as work:
@@ -62,9 +57,10 @@ def run_part(part: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
-    parts = parser.parse_args().parts or ON_A_CPU
+    parts = parser.parse_args().parts or list(PARTS)
     for part in set(parts) - set(PARTS):
         parser.error(f"unknown part {part!r}; allowed: {', '.join(PARTS)}")
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # every system gets the same cores, and nothing else
     if len(parts) == 1:
         return run_part(parts[0])
     for part in parts:  # each in a new process, with no memory or threads left from the last
