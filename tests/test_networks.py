@@ -51,8 +51,9 @@ def tiny(tmp_path_factory):
 @pytest.fixture(scope="module", params=EVERY.values())
 def model(request, tiny, tmp_path_factory, files={}):  # noqa: B006
     """Fitted on the tiny set. Rows that read one network differently share its training."""
-    bears_more = getattr(request.param, "decoder_norm", True)  # than FITTING's rate
-    needs = FITTING | (NEEDS.get(request.param.method, {}) if bears_more else {})
+    needs = FITTING | NEEDS.get(request.param.method, {})
+    if not getattr(request.param, "decoder_norm", True):
+        needs["rate"] = 0.001  # any higher, and the seed decides whether it learns
     if request.param in (UNLISTED["concatenated"], UNLISTED["mean-of-vgg16-bn"]):
         needs["steps"] = 100  # without batch norm in the decoder, or ImageNet's start
     known = type(request.param).model_fields
