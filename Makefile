@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
@@ -38,8 +38,7 @@ pins: $(READY)  ## rewrite both requirements.txt from pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --extra bench --no-annotate --constraint requirements.txt \
 		--custom-compile-command "make pins" pyproject.toml -o benchmarks/requirements.txt
 
-$(READY): requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11, 4) or sys.exit("Python 3.11.4 or newer is needed: make PYTHON=python3.12")'
+$(READY): requirements.txt pyproject.toml .python-version
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --requirement requirements.txt --editable .
 	touch $@

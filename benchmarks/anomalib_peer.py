@@ -4,6 +4,7 @@ They get their shortest path: no validation, post-processing or pictures.
 """
 
 import argparse
+import multiprocessing
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -71,4 +72,5 @@ if __name__ == "__main__":
     parser.add_argument("out", type=Path)
     parser.add_argument("size", type=int, nargs=2)
     given = parser.parse_args()
+    multiprocessing.set_start_method("fork")  # or each loading worker imports anomalib anew
     fit(given.name, given.images, given.out, tuple(given.size))

@@ -71,7 +71,9 @@ def scoring(data: Prepared, peers: list[str], work: Path) -> Iterator[Row]:
     for key, own in times.items():
         entrant = Entrant("score", *key, data.name)
         yield from entrant.spread("milliseconds", own, *padim * (key == (OURS, "openvino")))
-        yield from map(entrant.row, ("image_auroc", "pixel_auroc"), np.mean(aurocs[key], axis=0))
+        yield from map(
+            entrant.row, ("image_auroc", "pixel_auroc"), np.mean(aurocs[key], axis=0), strict=True
+        )
 
 
 def pixel_auroc(maps: tuple[np.ndarray, ...], masks: np.ndarray) -> float:

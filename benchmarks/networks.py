@@ -95,7 +95,7 @@ def main_of(method: str) -> tuple[Any, Any]:
 def segmenting(contest: Contest, ours: Any, peer: Any) -> Iterator[Row]:
     data, images = contest.data, contest.data.images[contest.test.rows].astype(np.float32)
     net, planes = peer.network.net.eval(), peer.network.standardise(torch.from_numpy(images))
-    graph = ov.convert_model(net, example_input=planes[:1], input=[planes[:1].shape])
+    graph = ov.convert_model(torch.export.export(net, (planes[:1],)), input=[planes[:1].shape])
     compiled = ov.Core().compile_model(graph, "CPU")  # in bfloat16 where it can
     paths = {
         "openvino": each(lambda one: compiled(one[None]), planes.contiguous().numpy())[1],

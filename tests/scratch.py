@@ -18,8 +18,8 @@ from defectlab.data.sets import SOURCES
 
 ROOT = Path(__file__).parents[1]
 NEEDED = (
-    ".dvc/config .dvc/.gitignore .dvcignore .gitignore Makefile dvc.yaml params.yaml "
-    "pyproject.toml requirements.txt data/folders/.gitkeep notebooks src/defectlab "
+    ".dvc/config .dvc/.gitignore .dvcignore .gitignore .python-version Makefile dvc.yaml "
+    "params.yaml pyproject.toml requirements.txt data/folders/.gitkeep notebooks src/defectlab "
     "reports/benchmarks/speed.csv"
 )
 

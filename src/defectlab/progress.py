@@ -2,15 +2,12 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
 
 log = logging.getLogger("defectlab")
 
 
-def progress(items: Iterable[Item], what: str) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], what: str) -> Iterable[Item]:
     """Quick loops print nothing; longer ones update every few seconds."""
     return tqdm(items, desc=what, delay=2, mininterval=3, ncols=100)

@@ -60,7 +60,7 @@ class RowFile:
         self.dtype, self.offset, self.strides = layout.dtype, layout.offset, layout.strides
 
     @classmethod
-    def create(cls, path: Path, shape: tuple[int, ...], dtype: type[np.generic]) -> "RowFile":
+    def create(cls, path: Path, shape: tuple[int, ...], dtype: type[np.generic]) -> RowFile:
         with replacing(path) as scratch:
             np.lib.format.open_memmap(scratch, "w+", dtype, shape)
         return cls(path)

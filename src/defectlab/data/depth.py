@@ -1,6 +1,6 @@
 """The range of a camera's values, and how they become grey levels of 0 to 255."""
 
-from typing import TYPE_CHECKING, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from defectlab.schema import Schema
 
@@ -9,8 +9,6 @@ if TYPE_CHECKING:
 
 WHITES = [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
 
-Values = TypeVar("Values")  # an array or a tensor of floats
-
 
 class Depth(Schema):
     deep: bool  # its files hold 16 bits
@@ -18,7 +16,7 @@ class Depth(Schema):
     window: tuple[float, float]  # the values that become 0 and 255
 
     @classmethod
-    def of(cls, images: list["Seen"]) -> Self:
+    def of(cls, images: list[Seen]) -> Self:
         deep = [seen for seen in images if seen.deep]
         highest = max((seen.highest for seen in deep), default=0)
         white = next(white for white in WHITES if highest <= white)
@@ -30,7 +28,7 @@ class Depth(Schema):
                 window = max(0.0, low - margin), high + margin
         return cls(deep=bool(deep), white=white, window=window)
 
-    def grey_levels(self, values: Values, deep: bool) -> Values:
+    def grey_levels[Values](self, values: Values, deep: bool) -> Values:
         """Nothing is clipped. A file of the other depth is taken to use its whole range."""
         full = (self.white if self.deep else WHITES[-1]) if deep else WHITES[0]
         low, high = self.window

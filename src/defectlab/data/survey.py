@@ -109,7 +109,7 @@ class Survey:
                 mask[codes == code] = 1 + self.classes.index(name)
         return mask
 
-    def checked(self) -> "Survey":
+    def checked(self) -> Survey:
         """A wrong mask would teach or score wrongly, so it stops the work. A bad image does not."""
         if self.bad_masks:
             name, reason = self.bad_masks[0]

@@ -16,7 +16,7 @@ def overlap(flagged: Mask, mask: Mask) -> float:
     """The IoU of a mask and the flagged regions that touch it."""
     regions = ndimage.label(flagged, TOUCHING)[0]
     touching = flagged & np.isin(regions, regions[mask])
-    return float((touching & mask).sum() / max(1, (touching | mask).sum()))
+    return int((touching & mask).sum()) / max(1, int((touching | mask).sum()))
 
 
 def detection_metrics(images: pd.DataFrame, weights: Floats) -> dict[str, Floats]:

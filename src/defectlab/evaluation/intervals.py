@@ -52,20 +52,20 @@ class Estimate:
     draws: Floats  # the value on the sample, then on each resample
 
     @classmethod
-    def over_seeds(cls, by_seed: Floats) -> "Estimate":
+    def over_seeds(cls, by_seed: Floats) -> Estimate:
         """The mean of (seed, draw), with the seeds resampled too."""
         weights = resampling_weights([None] * len(by_seed), "seeds")
         return cls((weights.T * by_seed).mean(axis=0))
 
     @classmethod
-    def of_mean(cls, by_seed: Floats) -> "Estimate":
+    def of_mean(cls, by_seed: Floats) -> Estimate:
         """For one value a seed, by Student's t: resampling so few would understate the spread."""
         count = len(by_seed)
         steps = stdtrit(count - 1, (np.arange(DRAWS) + 0.5) / DRAWS) if count > 1 else [0] * DRAWS
         spread = by_seed.std(ddof=count > 1) / np.sqrt(count)
         return cls(by_seed.mean() + spread * np.r_[0, steps])
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.draws - other.draws)
 
     @property

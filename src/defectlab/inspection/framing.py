@@ -53,7 +53,7 @@ class Framing(Schema):
     stretched: tuple[tuple[int, int], tuple[int, int]]
 
     @classmethod
-    def of(cls, images: list["Seen"], roi: Box | None, scale: float | None) -> Self:
+    def of(cls, images: list[Seen], roi: Box | None, scale: float | None) -> Self:
         for seen in images:
             try:
                 check_holds(seen.size, roi)

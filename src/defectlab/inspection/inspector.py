@@ -68,10 +68,10 @@ class Inspector:
         with writing(Path(path), overwrite) as scratch:
             scratch.write_bytes(packed(self.facts, self.tensors))
 
-    def changed(self, **facts: object) -> "Inspector":
+    def changed(self, **facts: object) -> Inspector:
         return replace(self, facts=Facts.model_validate(dict(self.facts) | facts))
 
-    def side_by_side(self) -> tuple["Inspector", int]:
+    def side_by_side(self) -> tuple[Inspector, int]:
         """For many frames: the model as it judges most in a second, and from how many threads."""
         if not isinstance(self.engine, Compiled):
             return self, 1

@@ -66,7 +66,7 @@ def judged(model: Inspector, pictured: Callable[[Finding], bool], file: Path) ->
 
 def judged_in_order(
     model: Inspector, files: list[Path], pictured: Callable[[Finding], bool]
-) -> Generator[Judged, None, None]:
+) -> Generator[Judged]:
     if len(files) < FEWEST_SIDE_BY_SIDE:
         yield from map(partial(judged, model, pictured), files)
         return

@@ -80,7 +80,7 @@ def unpacked(path: Path) -> tuple[Facts, Tensors, str]:
             raise DefectlabError(f"{path} holds the method {facts.method}. Upgrade defectlab.")
         if LAYERS not in tensors:
             raise KeyError(LAYERS)
-    except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
+    except SafetensorError, KeyError, TypeError, ValueError, RuntimeError:
         raise DefectlabError(f"{path} is not a whole model file from `defectlab fit`.") from None
     with path.open("rb") as raw:
         return facts, tensors, file_digest(raw, "sha256").hexdigest()

@@ -42,7 +42,7 @@ def estimate(
         disk += 2 * tiles * sum(places[stride] * taps[stride] for stride in taps)
         return memory + COPIES_OF_THE_GAUSSIANS * gaussians, disk
     if recipe.family == "supervised":
-        area = prod(map(min, settings.crop, framing.tile))
+        area = prod(map(min, settings.crop, framing.tile, strict=True))
     elif recipe.family == "reconstruction":
         area = settings.patch**2
     wider = max(1, settings.width / recipe.settings["width"])

@@ -36,8 +36,8 @@ def traced(scorer: nn.Module, tile: Size, channels: int) -> Tensors:
     floats = {name: own for name, own in weights.items() if own.is_floating_point() and own.ndim}
     inputs = torch.zeros(1, *tile, channels), *floats.values()
     with warnings.catch_warnings(action="ignore"), TemporaryDirectory() as name:
-        script = torch.jit.trace(Weightless(scorer, list(floats)), inputs, check_trace=False)
-        graph = ov.convert_model(script, example_input=inputs, input=[own.shape for own in inputs])
+        program = torch.export.export(Weightless(scorer, list(floats)), inputs)
+        graph = ov.convert_model(program, input=[own.shape for own in inputs])
         for given, label in zip(graph.get_parameters(), [TILE, *floats], strict=True):
             given.set_friendly_name(label)
         ov.save_model(graph, Path(name, LAYERS), compress_to_fp16=False)

@@ -1,11 +1,8 @@
 """Where tensors live."""
 
 from functools import cache
-from typing import TypeVar
 
 import torch
-
-Net = TypeVar("Net", bound=torch.nn.Module)
 
 
 @cache
@@ -18,6 +15,6 @@ def device() -> torch.device:
     return torch.device("cuda")
 
 
-def placed(network: Net) -> Net:
+def placed[Net: torch.nn.Module](network: Net) -> Net:
     network.to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import torch
 from safetensors import safe_open
@@ -15,17 +15,15 @@ from torch import Tensor
 from defectlab.data.images import Pixels
 from defectlab.methods.device import device, placed
 from defectlab.methods.marked import Marked
-from defectlab.methods.settings import Chosen, resolve
+from defectlab.methods.settings import Learned, resolve
 from defectlab.storage import replacing
 from defectlab.training.loop import Batch, Check, Learner, train
 from defectlab.training.memory import keeping_the_largest_blocks
 from defectlab.training.precision import computing
 
-Net = TypeVar("Net", bound=Learner)
-
 
 @dataclass
-class Model(ABC, Generic[Chosen, Net]):
+class Model[Chosen: Learned, Net: Learner](ABC):
     """Images are 8-bit (height, width, channel) arrays of any size, grey or RGB."""
 
     kinds: ClassVar[Mapping[str, Any]]  # the settings class of each method
@@ -51,7 +49,7 @@ class Model(ABC, Generic[Chosen, Net]):
     @abstractmethod
     def predict(self, image: Pixels) -> Any: ...
 
-    def calibrate(self, validation: Marked) -> None:
+    def calibrate(self, validation: Marked) -> None:  # noqa: B027 (most models have none)
         """Make the choices that need no training."""
 
     @classmethod

@@ -1,7 +1,7 @@
 """What the settings of all trained networks share. docs/parameters.md explains each key."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -27,10 +27,7 @@ class Learned(Budget):
         return self
 
 
-Chosen = TypeVar("Chosen", bound=Learned)
-
-
-def resolve(
+def resolve[Chosen: Learned](
     kinds: Mapping[str, type[Chosen]], inherited: dict[str, Any], changes: dict[str, Any]
 ) -> Chosen:
     """The inherited settings that the method knows, with the changes on top."""

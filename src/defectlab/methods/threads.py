@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import torch
 
@@ -11,11 +10,10 @@ from defectlab.progress import progress
 
 MOST_AT_ONCE = 8
 
-Job = TypeVar("Job")
-Answer = TypeVar("Answer")
 
-
-def side_by_side(work: Callable[[Job], Answer], jobs: Sequence[Job], what: str) -> list[Answer]:
+def side_by_side[Job, Answer](
+    work: Callable[[Job], Answer], jobs: Sequence[Job], what: str
+) -> list[Answer]:
     threads = torch.get_num_threads()
     workers = min(threads, len(jobs), MOST_AT_ONCE)
     if workers < 2 or device().type != "cpu":

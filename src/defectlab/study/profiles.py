@@ -1,6 +1,6 @@
 """The profiles of params.yaml: seeds, the data in each role, and each paper's budget."""
 
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -16,7 +16,6 @@ from defectlab.schema import Schema, one_of
 # Names become folders, stage names and DVC's dotted keys.
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
 DETECTOR_ROLES = ("commutator", "tile")
-Allowed = TypeVar("Allowed", bound=Budget)
 
 
 class Roles(Schema):
@@ -54,7 +53,7 @@ class DetectorPlan(Schema):
     seeds: int = Field(ge=1)
 
 
-class Plan(Schema, Generic[Allowed]):
+class Plan[Allowed: Budget](Schema):
     """How a profile runs one paper. Each variant's `data` names a list in `roles`."""
 
     budget: Allowed

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -21,18 +21,14 @@ class Recordable(Protocol):
     def save(self, folder: Path, name: str) -> None: ...
 
 
-Found = TypeVar("Found", bound=Recordable)
-Chosen = TypeVar("Chosen")
-
-
-def listed(variants: Mapping[str, Chosen], name: str) -> Chosen:
+def listed[Chosen](variants: Mapping[str, Chosen], name: str) -> Chosen:
     if name not in variants:
         raise DefectlabError(f"unknown variant {name!r}; allowed: {', '.join(variants)}")
     return variants[name]
 
 
 @dataclass
-class Run(Generic[Found]):
+class Run[Found: Recordable]:
     project: Project
     paper: str
     variant: str

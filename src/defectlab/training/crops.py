@@ -39,7 +39,7 @@ class Crops:
             spot = rng.choice(np.argwhere(self.masks[row]))
             corner = (spot - rng.integers(size)).clip(0, room)
         else:
-            row = rng.choice(self.rows)
+            row = int(rng.choice(self.rows))
             # Drawn past the edges and moved back in, or the rim would hardly ever be seen.
             corner = rng.integers(-(size // 4), room + size // 4 + 1).clip(0, room)
         window = (row, *(slice(start, start + n) for start, n in zip(corner, size, strict=True)))

@@ -93,7 +93,7 @@ class LrCae(Redrawing):
         def layer(inputs: int, outputs: int) -> nn.Sequential:
             return convolution(inputs, outputs).append(nn.Dropout(settings.dropout))
 
-        self.encoder = nn.ModuleList(map(layer, [colours, *widths], widths))
+        self.encoder = nn.ModuleList(map(layer, [colours, *widths[:-1]], widths, strict=True))
         coarsest = (widths[-1], *[settings.patch >> settings.depth] * 2)
         self.code = nn.Sequential()
         if settings.code:
@@ -109,7 +109,7 @@ class LrCae(Redrawing):
                 nn.Unflatten(1, coarsest),
             )
         inputs = [width * (1 + settings.skips) for width in widths]
-        self.decoder = nn.ModuleList(map(layer, inputs, [widths[0], *widths]))
+        self.decoder = nn.ModuleList(map(layer, inputs, [widths[0], *widths[:-1]], strict=True))
         self.head = nn.Conv2d(widths[0], colours, 3, padding=1)
         for weights in self.head.parameters():
             nn.init.zeros_(weights)

@@ -35,7 +35,7 @@ class Classifier(Network):
 
     def forward(self, images: Tensor) -> Tensor:
         """An image's chances, repeated at each of its pixels."""
-        down, across = map(windows, images.shape[1:3], self.crop)
+        down, across = map(windows, images.shape[1:3], self.crop, strict=True)
         parts = torch.cat([images[:, rows, columns] for rows in down for columns in across])
         logits: Tensor = self.logits(parts).unflatten(0, (-1, len(images))).amax(0)
         return logits.sigmoid().expand(-1, -1, *images.shape[1:3])

@@ -74,6 +74,8 @@ class PgaNetwork(Softmax):
         branches = [resized(one.float().contiguous(), features) for one in self.branches(features)]
         if self.settings.output != "fused":
             return [branches[BRANCHES.index(self.settings.output)]]
+        planes = torch.cat(branches, dim=1)
         with torch.autocast(features.device.type, enabled=False):
-            fused = torch.einsum("pc,nchw->nphw", self.combining, torch.cat(branches, dim=1))
+            # OpenVINO cannot convert an einsum inside this block.
+            fused = (self.combining @ planes.flatten(2)).unflatten(2, planes.shape[2:])
         return [fused, *branches] if self.settings.deep_supervision else [fused]

@@ -40,7 +40,9 @@ class SegNet(nn.Module):
         for inputs, output, depth in zip(VGG_CHANNELS, outputs, (1, 2, 3, 3, 3), strict=True):
             # Unpooling needs the encoder's channels; between two of them a stage may be narrow.
             channels = [inputs, *[min(inputs * width // 64, inputs)] * (depth - 1), output]
-            self.stages.insert(0, nn.Sequential(*map(convolution, channels, channels[1:])))
+            self.stages.insert(
+                0, nn.Sequential(*map(convolution, channels[:-1], channels[1:], strict=True))
+            )
         self.head = nn.Conv2d(outputs[0], planes, 3, padding=1)
 
     def forward(self, taps: list[Tensor]) -> Tensor:

@@ -23,7 +23,7 @@ def examples(trials: list[Trial], images: pd.DataFrame, photos: bool) -> dict[st
 
 def draw(trial: Trial, row: int, photo: bool) -> dict[str, Pixels]:
     anomaly_map, data = trial.scored(row)[1], trial.data
-    low, high = anomaly_map.min(), max(anomaly_map.max(), trial.pixel_threshold)
+    low, high = float(anomaly_map.min()), max(float(anomaly_map.max()), trial.pixel_threshold)
     heat = (SHADES * (anomaly_map - low) / max(high - low, 1e-12)).round().astype(np.uint8)
     size = size_within(data.size, PHOTO_SIDE)
     drawn = {

@@ -30,7 +30,7 @@ class Outcome:
         )
 
     @classmethod
-    def load(cls, folder: Path, name: str) -> "Outcome":
+    def load(cls, folder: Path, name: str) -> Outcome:
         images = read_table(folder / f"{name}.csv.gz")
         with np.load(folder / f"{name}.npz") as stored:
             arrays = dict(stored)

@@ -7,7 +7,7 @@ only read a network differently share it.
 import inspect
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 from filelock import FileLock
@@ -27,8 +27,6 @@ CODE = ("evaluation/segmentation.py", "methods/*.py", "training/*.py")
 LIBRARIES = ("kornia", "numpy", "segmentation-models-pytorch", "timm", "torch", "torchvision")
 NOT_IN_WEIGHTS = {"data", "optional", "seeds", "split"}
 
-Fitted = TypeVar("Fitted", bound=Model[Any, Any])
-
 
 def marked(data: Prepared, rows: Rows) -> Marked:
     """An image of several classes has the label −1."""
@@ -36,7 +34,7 @@ def marked(data: Prepared, rows: Rows) -> Marked:
     return Marked(data.images, data.masks, labels, rows)
 
 
-def trained(
+def trained[Fitted: Model[Any, Any]](
     kind: type[Fitted], cache: Path, data: Prepared, settings: Learned, sides: Round, seed: int
 ) -> Fitted:
     package = Path(defectlab.__file__).parent

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,11 @@ from defectlab.data.prepared import Prepared
 from defectlab.data.splits import TEST, Round, rounds
 from defectlab.evaluation.ranking import Counts
 from defectlab.evaluation.thresholds import Calibration
+from defectlab.methods.model import Model
 from defectlab.methods.settings import Learned
 from defectlab.progress import progress
 from defectlab.study.families import FAMILIES
-from defectlab.study.networks.cache import Fitted, trained
+from defectlab.study.networks.cache import trained
 from defectlab.study.networks.outcome import NetworkOutcome
 from defectlab.study.project import Project
 from defectlab.study.runs import Run, listed
@@ -33,7 +34,7 @@ def rounds_of(data: Prepared, split: str, seed: int) -> list[Round]:
 
 
 @dataclass
-class NetworkExperiment(ABC, Generic[Fitted]):
+class NetworkExperiment[Fitted: Model[Any, Any]](ABC):
     model: ClassVar[Any]
     found: ClassVar[type[NetworkOutcome]]
 

@@ -37,7 +37,7 @@ class Found:
     def estimate(self, metric: str, seeds: Sequence[int] = ()) -> Estimate:
         return Estimate.over_seeds(np.stack([self.draws[s][metric] for s in seeds or self.draws]))
 
-    def minus(self, other: "Found", metric: str) -> Estimate:
+    def minus(self, other: Found, metric: str) -> Estimate:
         seeds = [seed for seed in self.draws if seed in other.draws]
         return self.estimate(metric, seeds) - other.estimate(metric, seeds)
 

@@ -24,7 +24,7 @@ def diagram(settings: dict[str, Any]) -> Figure:
     drawing = Diagram(3.6, (-0.6, 10.6), (-2.3, 1.5))
     box, patch = drawing.box, settings["patch"]
     down, up = [box(0.3, 1, f"median filter,\n{patch}×{patch} patches", 7)], []
-    for level, x in enumerate(np.linspace(2.5, 7.7, settings["depth"])):
+    for level, x in enumerate(np.linspace(2.5, 7.7, settings["depth"]).tolist()):
         down.append(box(x, 1, f"conv, pool\n{settings['width'] << level} channels", 0, down[-1]))
         up.append(box(x, -0.4, "upsample,\nconv", 1))
         drawing.arrow(down[-1], (0.5, 0), up[-1], (0.5, 1), linestyle="--")

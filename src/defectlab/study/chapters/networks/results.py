@@ -41,14 +41,14 @@ class Row:
     def has(self, metric: str) -> bool:
         return self.found is not None and metric in self.found.by_seed
 
-    def shared_seeds(self, other: "Row") -> list[int]:
+    def shared_seeds(self, other: Row) -> list[int]:
         return [seed for seed in self.seeds if seed in other.seeds]
 
     def estimate(self, metric: str, seeds: Sequence[int] = ()) -> Estimate:
         found: Estimate = self.outcome.estimate(metric, seeds)
         return found
 
-    def minus(self, other: "Row", metric: str) -> Estimate:
+    def minus(self, other: Row, metric: str) -> Estimate:
         seeds = self.shared_seeds(other)
         return self.estimate(metric, seeds) - other.estimate(metric, seeds)
 
