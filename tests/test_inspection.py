@@ -390,9 +390,11 @@ def test_auto_does_not_keep_a_network_that_learned_nothing(tmp_path, caplog, mon
         monkeypatch.setitem(RECIPES["fast-detector"].settings, key, value)
     write(tmp_path, {"good": 30, "hole": 30})
     idle = {"steps": 1, "batch": 2, "pretrained": False}
-    monkeypatch.setattr(
-        FastNetwork, "coarse_logits", lambda _, x: torch.zeros(len(x), 2, 1, 1, requires_grad=True)
-    )
+
+    def no_opinion(_, images):  # a graph must read its input
+        return torch.zeros(len(images), 2, 1, 1, requires_grad=True) * images.mean()
+
+    monkeypatch.setattr(FastNetwork, "coarse_logits", no_opinion)
     assert defectlab.fit(tmp_path, "fast-segmenter", settings=idle).facts.method == "fast-segmenter"
     assert "tells defects from good parts poorly" in caplog.text
     assert defectlab.fit(tmp_path, settings=idle).facts.method == "fast-detector"
