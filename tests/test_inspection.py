@@ -392,7 +392,7 @@ def test_auto_does_not_keep_a_network_that_learned_nothing(tmp_path, caplog, mon
     idle = {"steps": 1, "batch": 2, "pretrained": False}
 
     def no_opinion(_, images):  # a graph must read its input
-        return torch.zeros(len(images), 2, 1, 1, requires_grad=True) * images.mean()
+        return torch.zeros(len(images), 2, 1, 1, requires_grad=True) * images.float().mean()
 
     monkeypatch.setattr(FastNetwork, "coarse_logits", no_opinion)
     assert defectlab.fit(tmp_path, "fast-segmenter", settings=idle).facts.method == "fast-segmenter"
