@@ -107,5 +107,7 @@ def test_the_wheel_works_outside_the_checkout(home, tmp_path):
     assert "defectlab.cli:main" in next(tmp_path.glob("site/*/entry_points.txt")).read_text()
     # The working folder comes first on the path, before the checkout.
     predict = ["predict", home / "model", home / "few", "-o", tmp_path / "out"]
-    subprocess.run([sys.executable, "-m", "defectlab", *predict], cwd=tmp_path / "site", check=True)
+    program = [sys.executable, "-m", "defectlab", *predict]
+    done = subprocess.run(program, cwd=tmp_path / "site", capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
     assert (tmp_path / "out/report.html").is_file()

@@ -7,11 +7,14 @@ import os
 import re
 import signal
 import sys
+import threading
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
+
+from tqdm import tqdm
 
 import defectlab
 from defectlab.errors import DefectlabError
@@ -212,9 +215,8 @@ def one_line(text: str) -> str:
 
 class Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm  # it keeps a running bar whole
-
         text = "\n".join(map(one_line, record.getMessage().split("\n")))
+        # It keeps a running bar whole.
         tqdm.write(text, sys.stdout if record.levelno == logging.INFO else sys.stderr)
 
 
@@ -244,6 +246,7 @@ def main() -> None:
     gc.set_threshold(100_000)  # at 700, collecting takes a tenth of the time of the imports
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     logging.getLogger("timm").setLevel(logging.ERROR)  # it remarks on each head that we cut off
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which `os._exit` would leak
     status = run(sys.argv[1:])
     sys.stdout.flush()
     sys.stderr.flush()
