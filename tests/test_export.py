@@ -7,8 +7,12 @@ import numpy as np
 import onnxruntime
 import pytest
 import tifffile
+import torch
 
 import defectlab
+from defectlab.inspection.graphs import Compiled
+from defectlab.inspection.tracing import traced
+from defectlab.methods.fast.detector import witnesses
 from parts import LIGHT, part, save, write
 from scratch import ROOT
 
@@ -85,6 +89,19 @@ def test_the_three_runtimes_agree(method, folder, tmp_path, monkeypatch):
     assert {"image_auroc", own.get(model.facts.family, "aupro")} <= set(metrics)
     if method != "pga-net" and method != "lr-cae":  # these two are hardly trained here
         assert metrics["image_auroc"].value > 0.8
+
+
+def test_the_fast_path_keeps_the_evidence_of_heads_that_are_very_sure():
+    class Heads(torch.nn.Module):
+        def forward(self, tiles):
+            logits = tiles.permute(0, 3, 1, 2)
+            return witnesses(logits, [logits])[:, 1], tiles
+
+    logits = np.linspace(-120, 120, 2001, dtype=np.float32)
+    tile = np.tile(logits[None, :, None], (3, 1, 1))
+    evidence = Compiled(traced(Heads(), tile.shape[:2], channels=1))(tile)[0]
+    smoothed = np.convolve(np.logaddexp(0, np.float64(logits)), np.ones(3) / 3, "valid")
+    np.testing.assert_allclose(evidence[1, 1:-1], np.log(smoothed + 1e-9), atol=1e-3)
 
 
 def test_a_graph_with_tiles_a_region_of_interest_and_deep_colour(tmp_path):

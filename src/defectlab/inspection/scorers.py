@@ -20,6 +20,7 @@ from defectlab.inspection.graphs import Tensors, weights_of
 from defectlab.inspection.modelfile import Facts
 from defectlab.inspection.recipes import CROSS_FITTED, RECIPES, STUDY_ONLY, Family, Recipe
 from defectlab.methods.device import device, placed
+from defectlab.methods.softplus import softplus
 from defectlab.schema import describe
 
 EVEN_ODDS = log(2)  # the score of a pixel that is as likely defective as not
@@ -42,7 +43,7 @@ class Detecting(Scorer):
 class Segmenting(Scorer):
     def forward(self, tiles: Tensor) -> Maps:
         odds, plane = self.network.log_odds(tiles).max(dim=1)
-        return functional.softplus(odds), (plane + 1).byte()
+        return softplus(odds), (plane + 1).byte()
 
 
 class Classifying(Scorer):
@@ -53,7 +54,7 @@ class Classifying(Scorer):
         logits = maps.mean((2, 3))
         likeliest = logits[:, 1:].argmax(dim=1)[:, None, None]
         if self.knows_good:
-            score = functional.softplus(logits[:, 1:].logsumexp(dim=1) - logits[:, 0])
+            score = softplus(logits[:, 1:].logsumexp(dim=1) - logits[:, 0])
         else:
             score = logits[:, 1:].softmax(dim=1).amax(dim=1)
         own = (maps[:, 1:] - maps[:, :1]).take_along_dim(likeliest[:, None], dim=1)

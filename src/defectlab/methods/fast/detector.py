@@ -26,6 +26,7 @@ from defectlab.methods.fast.pyramid import Pyramid, adamw
 from defectlab.methods.fast.settings import DETECTOR, FastDetecting
 from defectlab.methods.fast.unusual import Unusual, smoothed
 from defectlab.methods.marked import Marked
+from defectlab.methods.softplus import softplus
 from defectlab.methods.threads import side_by_side
 from defectlab.storage import RowFile
 from defectlab.training.loop import Batch, Learner, train
@@ -41,7 +42,7 @@ SILENT = 1e3  # the centre of a witness that had nothing to learn from
 def witnesses(unusual: Tensor, logits: Sequence[Tensor]) -> Tensor:
     """(image, witness, height, width) on the heads' grid, as logarithms. The Gaussians lead."""
     # A mean of logits would peak lower than the single heads that the threshold comes from.
-    first, *rest = (functional.softplus(own) for own in logits)
+    first, *rest = (softplus(own) for own in logits)
     return torch.cat([unusual, (smoothed(sum(rest, first) / len(logits)) + 1e-9).log()], dim=1)
 
 
@@ -79,9 +80,9 @@ class FastDetector(nn.Module):
     def heat(self, evidence: Tensor) -> Tensor:
         raised = (evidence - self.centres) / self.spreads
         # An odd but good part can lie very far from the Gaussians, so their say grows slowly.
-        heat = 2 * (1 + functional.softplus(raised[:, :1])).log()
+        heat = 2 * (1 + softplus(raised[:, :1])).log()
         for marks in (raised[:, 1:-1].amax(dim=1, keepdim=True), raised[:, -1:]):
-            heat = heat + functional.softplus(marks - HEADS_START)
+            heat = heat + softplus(marks - HEADS_START)
         whole: Tensor = enlarged(heat[:, 0], self.size)
         return whole
 
