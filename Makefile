@@ -33,7 +33,7 @@ lab: $(READY)
 	$(BIN)/jupyter lab
 
 pins: $(READY)  ## rewrite both requirements.txt from pyproject.toml
-	$(BIN)/uv pip compile --quiet --universal --extra study --extra dev --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --extra study --extra ray --extra dev --no-annotate \
 		--custom-compile-command "make pins" pyproject.toml -o requirements.txt
 	$(BIN)/uv pip compile --quiet --universal --extra bench --no-annotate --constraint requirements.txt \
 		--custom-compile-command "make pins" pyproject.toml -o benchmarks/requirements.txt
