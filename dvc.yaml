@@ -70,7 +70,7 @@ stages:
       - reports/${item.profile}/runs/data/audit/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/data/audit/record: {cache: false}
-      - data/executed/${item.profile}/data-audit.ipynb
+      - reports/${item.profile}/executed/data-audit.ipynb: {cache: false}
 
   # One file a paper: its defaults, budget and seeds, and digests of its splits and code. The
   # file changes only when they do, so other edits make no training stale.
@@ -98,8 +98,8 @@ stages:
       - reports/${item.profile}/runs/gaussians/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/gaussians/${item.variant}/record: {cache: false}
-      # The one cached output. A fresh clone lacks it, and so trains again.
-      - data/executed/${item.profile}/gaussians-train-${item.variant}.ipynb
+      # Git ignores the quick profile's, so a fresh clone trains that profile again.
+      - reports/${item.profile}/executed/gaussians-train-${item.variant}.ipynb: {cache: false}
 
   train-pga-net:
     matrix:
@@ -115,7 +115,7 @@ stages:
       - reports/${item.profile}/runs/pga-net/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/pga-net/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/pga-net-train-${item.variant}.ipynb
+      - reports/${item.profile}/executed/pga-net-train-${item.variant}.ipynb: {cache: false}
 
   train-res-unet:
     matrix:
@@ -131,7 +131,7 @@ stages:
       - reports/${item.profile}/runs/res-unet/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/res-unet/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/res-unet-train-${item.variant}.ipynb
+      - reports/${item.profile}/executed/res-unet-train-${item.variant}.ipynb: {cache: false}
 
   train-lr-cae:
     matrix:
@@ -147,7 +147,7 @@ stages:
       - reports/${item.profile}/runs/lr-cae/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/lr-cae/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/lr-cae-train-${item.variant}.ipynb
+      - reports/${item.profile}/executed/lr-cae-train-${item.variant}.ipynb: {cache: false}
 
   train-parallel-se:
     matrix:
@@ -163,7 +163,7 @@ stages:
       - reports/${item.profile}/runs/parallel-se/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/parallel-se/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/parallel-se-train-${item.variant}.ipynb
+      - reports/${item.profile}/executed/parallel-se-train-${item.variant}.ipynb: {cache: false}
 
   train-fast-detector:
     matrix:
@@ -179,7 +179,7 @@ stages:
       - reports/${item.profile}/runs/fast-detector/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/fast-detector/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/fast-train-fast-detector-${item.variant}.ipynb
+      - reports/${item.profile}/executed/fast-train-fast-detector-${item.variant}.ipynb: {cache: false}
 
   train-fast-segmenter:
     matrix:
@@ -195,7 +195,7 @@ stages:
       - reports/${item.profile}/runs/fast-segmenter/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/fast-segmenter/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/fast-train-fast-segmenter-${item.variant}.ipynb
+      - reports/${item.profile}/executed/fast-train-fast-segmenter-${item.variant}.ipynb: {cache: false}
 
   train-fast-classifier:
     matrix:
@@ -211,7 +211,7 @@ stages:
       - reports/${item.profile}/runs/fast-classifier/${item.variant}/metrics.json: {cache: false}
     outs:
       - reports/${item.profile}/runs/fast-classifier/${item.variant}/record: {cache: false}
-      - data/executed/${item.profile}/fast-train-fast-classifier-${item.variant}.ipynb
+      - reports/${item.profile}/executed/fast-train-fast-classifier-${item.variant}.ipynb: {cache: false}
 
   measure:
     matrix:

@@ -249,7 +249,7 @@ res-unet:
     res18-aug-bd: {augmentation: full, loss: bd}
     res50: {encoder: resnet50, data: both}
     res50-aug-bd: {encoder: resnet50, augmentation: full, loss: bd, data: both}
-    res50-aug-bd-links: {encoder: resnet50, augmentation: full, loss: bd, links: add}
+    res50-aug-bd-links: {encoder: resnet50, augmentation: full, loss: bd, links: add, seeds: 1}
 
     res18-threshold: {threshold: validation, data: both} # reads res18's own network
     res18-scratch: {pretrained: false, seeds: 1}

@@ -54,10 +54,10 @@ def notebook(project: Project, given: argparse.Namespace) -> None:
 
     variant = {key: own for key in ("method", "variant") if (own := getattr(given, key))}
     name = "-".join([given.name, *variant.values()]) + ".ipynb"
-    is_chapter = given.command == "chapter"
+    folder = "notebooks" if given.command == "chapter" else "executed"
     execute(
         project.root / "notebooks" / f"{given.name}.ipynb",
-        project.reports / "notebooks" / name if is_chapter else project.data("executed", name),
+        project.reports / folder / name,
         {"profile": project.profile, **variant, "save": True},
     )
 

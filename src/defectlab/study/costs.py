@@ -15,16 +15,15 @@ from torch.utils.flop_counter import FlopCounterMode
 from defectlab.data.images import Size
 from defectlab.data.sets import SOURCES
 from defectlab.data.surfaces import surface
-from defectlab.methods.device import device
 from defectlab.methods.marked import Marked
 from defectlab.methods.model import Model
 from defectlab.progress import progress
 from defectlab.storage import RowFile
 from defectlab.study.families import FAMILIES
+from defectlab.study.machine import machine
 from defectlab.study.project import Project
 from defectlab.study.records import start_record, write_table
 from defectlab.training.loop import Stepper
-from defectlab.training.precision import number_type
 
 COSTLESS = ("augmentation", "data", "focus", "optional", "seeds", "split", "stop")
 STEPS_A_SECOND = 500  # of timing: a short schedule is not worth a long measurement
@@ -84,12 +83,6 @@ def measure(project: Project, paper: str) -> None:
                 model = kind.untrained(plain, len(SOURCES[data.set].classes))
                 known[key] = costs_of(model, (height, width))
             rows.append({"variant": name, "dataset": data.set} | known[key])
-    facts = {
-        "device": torch.cuda.get_device_name() if device().type == "cuda" else "cpu",
-        "threads": torch.get_num_threads(),
-        "number_type": str(number_type(section.defaults.precision, device())).removeprefix(
-            "torch."
-        ),
-    }
+    facts = machine(section.defaults.precision)
     record = start_record(project.run("costs", paper), project.root, facts)
     write_table(record / "costs.csv", pd.DataFrame(rows))

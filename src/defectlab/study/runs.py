@@ -9,7 +9,7 @@ import pandas as pd
 
 from defectlab.data.prepared import Prepared
 from defectlab.errors import DefectlabError, MissingWeights
-from defectlab.methods.device import device
+from defectlab.study.machine import machine
 from defectlab.study.project import Project
 from defectlab.study.records import start_record
 
@@ -36,7 +36,7 @@ class Run[Found: Recordable]:
     outcomes: dict[str, Found] = field(default_factory=dict)
 
     def attempt(self, sets: Iterable[Prepared], work: Callable[[], dict[str, Found]]) -> None:
-        self.facts["device"] = device().type
+        self.facts |= machine(self.facts["settings"].get("precision", "full"))
         self.facts["data"] = {data.name: {**data.manifest, "digest": data.digest} for data in sets}
         try:
             self.outcomes = work()

@@ -55,9 +55,12 @@ class NetworkExperiment[Fitted: Model[Any, Any]](ABC):
     def examples(self, model: Fitted, images: pd.DataFrame, photos: bool) -> dict[str, Any]:
         """The kind `typical` is picked by label and name, so every variant shows the same."""
 
+    def rounds(self, seed: int) -> list[Round]:
+        return rounds_of(self.data, self.settings.split, seed)
+
     def outcome(self, seeds: list[int], photos: bool) -> NetworkOutcome:
         data, settings = self.data, self.settings
-        plan = [(seed, sides) for seed in seeds for sides in rounds_of(data, settings.split, seed)]
+        plan = [(seed, sides) for seed in seeds for sides in self.rounds(seed)]
         for _, sides in plan:
             self.check(sides)  # fail now, not hours in
         tables, counts, curves, examples = [], [], [], None
