@@ -3,8 +3,9 @@ VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+PROFILE ?= cpu
 
-.PHONY: study update test rehearse trial bench lab pins
+.PHONY: study update reports site test rehearse trial bench lab pins
 
 study: $(READY)  ## run every stage that is stale or has not run here
 	$(BIN)/dvc repro
@@ -12,6 +13,12 @@ study: $(READY)  ## run every stage that is stale or has not run here
 update: $(READY)  ## train only what differs from the committed runs, even in a fresh clone
 	$(BIN)/dvc repro prepare
 	$(BIN)/dvc repro --allow-missing
+
+reports: $(READY)  ## redraw PROFILE's chapters and tables from its runs: no data, no training
+	$(BIN)/python -m defectlab.study redraw --profile $(PROFILE)
+
+site: $(READY)  ## PROFILE's chapters and the docs as static pages, in build/site/
+	$(BIN)/python -m defectlab.study site --profile $(PROFILE)
 
 test: $(READY)
 	$(BIN)/ruff check .
