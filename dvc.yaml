@@ -226,6 +226,25 @@ stages:
     outs:
       - reports/${item.profile}/runs/costs/${item.paper}/record: {cache: false}
 
+  measure-summary:
+    matrix: *profile
+    cmd: python -m defectlab.study measure summary --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs/inputs
+      - src/defectlab/study/entrants.py
+      - src/defectlab/study/latencies.py
+    params: &variants
+      - gaussians.variants
+      - pga-net.variants
+      - res-unet.variants
+      - lr-cae.variants
+      - parallel-se.variants
+      - fast-detector.variants
+      - fast-segmenter.variants
+      - fast-classifier.variants
+    outs:
+      - reports/${item.profile}/runs/costs/summary/record: {cache: false}
+
   chapter-data:
     matrix: *profile
     cmd: python -m defectlab.study chapter data --profile ${item.profile}
@@ -381,3 +400,19 @@ stages:
     outs:
       - reports/${item.profile}/tables/results.csv: {cache: false}
       - reports/${item.profile}/tables/claims.csv: {cache: false}
+
+  chapter-summary:
+    matrix: *profile
+    cmd: python -m defectlab.study chapter summary --profile ${item.profile}
+    deps:
+      - reports/${item.profile}/runs
+      - reports/${item.profile}/tables/claims.csv
+      - notebooks/summary.ipynb
+      - src/defectlab/evaluation
+      - src/defectlab/study/chapters/common
+      - src/defectlab/study/chapters/summary
+      - src/defectlab/study/entrants.py
+    params: *variants
+    outs:
+      - reports/${item.profile}/notebooks/summary.ipynb: {cache: false}
+      - reports/${item.profile}/figures/summary: {cache: false}

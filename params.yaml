@@ -42,7 +42,7 @@ profiles:
     fast-segmenter:
       budget: {steps: 120, batch: 4, crop: [64, 64], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
         decay: cosine, checks: 2, precision: full, width: 32, seeds: 1}
-      roles: {home: [steel], others: [tile]}
+      roles: {home: [steel], others: [tile], few: [steel]}
     fast-classifier:
       budget: {steps: 30, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
         precision: full, width: 128, seeds: 1}
@@ -82,7 +82,7 @@ profiles:
     fast-segmenter:
       budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
         decay: cosine, checks: 5, precision: full, width: 32, seeds: 3}
-      roles: {home: [steel], others: [tile, road]}
+      roles: {home: [steel], others: [tile, road], few: [steel, tile]}
     fast-classifier:
       budget: {steps: 250, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
         precision: full, width: 128, seeds: 5}
@@ -123,7 +123,7 @@ profiles:
     fast-segmenter:
       budget: {steps: 2000, batch: 12, crop: [96, 96], focus: 0.7, rate: 0.008, encoder_rate: 0.3,
         decay: cosine, checks: 5, precision: full, width: 32, seeds: 3}
-      roles: {home: [steel], others: [magnet, road, texture, strip]}
+      roles: {home: [steel], others: [magnet, road, texture, strip], few: [steel, magnet]}
     fast-classifier:
       budget: {steps: 250, batch: 16, rate: 0.004, encoder_rate: 0.3, decay: cosine, checks: 1,
         precision: full, width: 128, seeds: 5}
@@ -270,6 +270,7 @@ lr-cae:
     dropout: 0.1
     noise: 2.0
     denoising: false
+    lighting: 0.0
     switch: 0.82
     stop: 0.85
     penalty: 0.0000001
@@ -283,6 +284,7 @@ lr-cae:
     ssim-only: {switch: 1.0}
     no-skips: {skips: false}
     deeper: {depth: 5}
+    smooth-lighting: {lighting: 8.0}
 
     stop-80: {stop: 0.8}
     stop-87: {stop: 0.87}
@@ -323,6 +325,7 @@ fast-detector:
   variants:
     main: {}
     five-marked: {marked: 5}
+    twenty-marked: {marked: 20}
     no-forgeries: {megapixels: 0.0, seeds: 1}
     no-pooling: {pooling: false, seeds: 1}
 
@@ -340,6 +343,11 @@ fast-segmenter:
     main-elsewhere: {data: others, seeds: 1}
     no-dice: {dice_share: 0.0, seeds: 1}
     frozen: {encoder_rate: 0.0, seeds: 1}
+
+    # With one check, no validation label has a say.
+    five-marked: {marked: 5, checks: 1, data: few}
+    twenty-marked: {marked: 20, checks: 1, data: few}
+    eighty-marked: {marked: 80, checks: 1, data: few}
 
 fast-classifier:
   defaults:

@@ -88,6 +88,17 @@ def test_records_feed_the_claims(project, monkeypatch):
         Results(project, PAPER)
 
 
+def test_a_run_goes_on_from_the_seeds_that_it_finished(project):
+    first = run_variant(project, PAPER, "plain").outcomes[SET]
+    shutil.rmtree(project.cache / "networks")
+    variants = project.settings.res_unet.variants
+    variants["plain"] = variants["plain"].model_copy(update={"seeds": 2})
+    both = run_variant(project, PAPER, "plain").outcomes[SET]
+    assert len(list(project.cache.glob("networks/*.safetensors"))) == 1
+    pd.testing.assert_frame_equal(both.by_seed[:1], first.by_seed)
+    assert both.by_seed.index.tolist() == [0, 1]
+
+
 def test_a_plateau_is_the_first_check_near_the_best():
     scores = [0.5, 0.695, 0.68, 0.7, 0.1, 0.2, 0.3, 0.4]
     curves = pd.DataFrame(

@@ -2,10 +2,14 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
 
+import psutil
 import pytest
 
+from cluster import family, kill, two_workers, until
 from scratch import Scratch, stages_run
 
 VARIANTS = {"main": {}, "sum": {"fusion": "sum"}}
@@ -132,3 +136,42 @@ def test_a_misspelt_key_stops_the_first_stage(copy):
     assert stages_run(output) == {"check@quick"}
     assert "gaussians.variants.last: unknown key 'fusoin'" in output
     assert "Traceback" not in output
+
+
+def test_a_cluster_gives_the_serial_results_though_a_worker_is_killed(study, copy):
+    runs = ("gaussians/sum", "pga-net/dec-16s", "pga-net/main", "fast-segmenter/main")
+    for folder in ("data/cache", *(f"reports/quick/runs/{run}" for run in runs)):
+        shutil.rmtree(copy.folder / folder)
+
+    def checkpoints():
+        paths = copy.folder.glob("data/cache/networks/generated-*-fast-segmenter-*.checkpoint")
+        with suppress(FileNotFoundError):
+            return {(path, path.stat().st_mtime_ns) for path in paths}
+        return set()
+
+    def holds(process, lock):
+        with suppress(psutil.Error):
+            return str(lock) in [file.path for file in process.open_files()]
+
+    with two_workers(copy) as workers, ThreadPoolExecutor() as pool:
+        refusal = copy.run("python -m defectlab.study spread --gpus 0.5", succeeds=False)
+        assert "No machine of the cluster has 1 cores and 0.5 GPU" in refusal
+
+        spreading = pool.submit(copy.run, "python -m defectlab.study spread")
+        written = until(lambda: checkpoints() or (spreading.done() and spreading.result()), 600)
+        ((checkpoint, _),) = written
+        lock = checkpoint.with_suffix(".lock")
+        (busy,) = [own for own in map(family, workers) if any(holds(p, lock) for p in own)]
+        kill(busy)
+        assert not checkpoint.with_suffix(".safetensors").exists()
+        until(lambda: written.update(checkpoints()) or spreading.done(), 600)
+        output = spreading.result()
+
+    assert len(written) == 1  # a run that started again would have written it anew
+    assert "Spreading 4 stages" in output
+    assert not stages_run(output, "train")
+    assert json.loads(copy.run("dvc status --json")) == {}
+    assert copy.table("results").equals(study.table("results"))
+    # All that differs is the commit that each run names.
+    changed = copy.run("git status --porcelain").split()[1::2]
+    assert set(changed) == {"dvc.lock", *(f"reports/quick/runs/{r}/record/run.json" for r in runs)}

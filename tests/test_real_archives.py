@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from defectlab.data.settings import DataSettings
+from defectlab.evaluation.thresholds import Calibration
 from defectlab.study.audit import audit_set
 from defectlab.study.supervised.run import Experiment
 from mirror import real_set
@@ -66,7 +67,8 @@ def test_res_unet_trains_on_whole_severstal_strips(real, tmp_path):
     data, kept = real("severstal-sample", (256, 1600))
     short = {"steps": 2, "batch": 2, "checks": 1}
     settings = variants("paper")["res-unet/main"].model_copy(update=short)
-    outcome = Experiment(tmp_path, None, settings, data).outcome([0], photos=True)
+    rates = Calibration(false_reject_rate=0.05, false_pixel_rate=0.001)
+    outcome = Experiment(tmp_path, rates, settings, data).outcome([0], photos=True)
     assert (outcome.counts.sum(axis=(1, 2)) == 256 * 1600).all()
     marked = kept.query("fold == 'test'").label.str.count("class")
     assert outcome.nothing.dice_kaggle == pytest.approx(1 - marked.mean() / 4)

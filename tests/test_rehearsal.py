@@ -21,7 +21,6 @@ def test_the_paper_profile_runs(tmp_path):
         params["profiles"]["paper"]["seeds"] = [0, 1]
         variants = params["gaussians"]["variants"]
         networks = {paper: params[paper]["variants"] for paper in FAMILIES}
-        networks["fast-detector"]["five-marked"]["marked"] = 1  # there are so few images
         for paper in networks:
             params["profiles"]["paper"][paper]["budget"].update(steps=2, checks=1, seeds=1)
     scratch.commit()

@@ -21,8 +21,8 @@ LAYERS = {"data": 1, "evaluation": 2, "training": 2, "methods": 3, "study": 4, "
 # These cannot change a run's numbers, or reach them only through parameters and the split.
 NOT_IN_TRAINING = (
     "errors.py progress.py schema.py storage.py data/duplicates.py data/prepared.py "
-    "evaluation/intervals.py study/families.py study/profiles.py study/project.py "
-    "study/records.py study/runs.py"
+    "evaluation/intervals.py study/families.py study/inputs.py study/machine.py "
+    "study/profiles.py study/project.py study/records.py study/runs.py"
 )
 
 

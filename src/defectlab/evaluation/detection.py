@@ -32,6 +32,8 @@ def detection_metrics(images: pd.DataFrame, weights: Floats) -> dict[str, Floats
                 "f1": ratio(2 * true, true + false + present, empty=0),
             }
     each = {f"{name}_{kind}": draws for kind in kinds for name, draws in kinds[kind].items()}
+    if len(kinds) == len(KINDS):
+        each["lower_f1"], each["higher_f1"] = np.sort([own["f1"] for own in kinds.values()], axis=0)
     return each | {
         f"mean_{name}": np.mean([own[name] for own in kinds.values()], axis=0)
         for name in next(iter(kinds.values()), ())

@@ -51,7 +51,7 @@ LR_CAE = NETWORK | {
     "method": "lr-cae", "steps": 2000, "batch": 16, "patch": 64, "colour": False, "rate": 0.0001,
     "decay": "none", "checks": 500, "depth": 3, "code": 64, "skips": True, "dropout": 0.1,
     "noise": 2.0, "denoising": False, "switch": 0.82, "stop": 0.85, "penalty": 1e-7, "rim": 8,
-    "window": 63, "overlap": 0.1,
+    "lighting": 0.0, "window": 63, "overlap": 0.1,
 }  # fmt: skip
 PARALLEL_SE = NETWORK | {
     "steps": 1500, "batch": 20, "momentum": 0.9, "weight_decay": 0.0002, "augmentation": "flips",

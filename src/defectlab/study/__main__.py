@@ -1,15 +1,20 @@
-"""The commands of dvc.yaml. Each imports only what it needs, since every stage pays for that."""
+"""The commands of dvc.yaml and the Makefile."""
 
 import argparse
+import shutil
 import sys
 from pathlib import Path
 
 from defectlab.data.folders import describe
 from defectlab.errors import DefectlabError
+from defectlab.study.families import PAPERS
 from defectlab.study.project import Project
 from defectlab.study.settings import own_folders
 
+CHAPTERS = ("summary", "data", "gaussians", *PAPERS, "fast")
 
+
+# Each imports only what it needs, since every stage pays for that.
 def check(project: Project, _: argparse.Namespace) -> None:
     (project.root / "data").mkdir(exist_ok=True)
     (project.root / "data" / "params.ok").write_bytes(b"params.yaml is valid\n")
@@ -64,14 +69,40 @@ def notebook(project: Project, given: argparse.Namespace) -> None:
 
 def measure(project: Project, given: argparse.Namespace) -> None:
     from defectlab.study.costs import measure
+    from defectlab.study.latencies import measure_latencies
 
-    measure(project, given.name)
+    if given.name == "summary":
+        measure_latencies(project)
+    else:
+        measure(project, given.name)
 
 
 def tables(project: Project, _: argparse.Namespace) -> None:
     from defectlab.study.tables import write_tables
 
     write_tables(project)
+
+
+def redraw(project: Project, _: argparse.Namespace) -> None:
+    """Every chapter and table, from the recorded runs alone."""
+    tables(project, _)
+    for name in CHAPTERS:
+        print(f"Drawing {name}", flush=True)
+        shutil.rmtree(project.reports / "figures" / name, ignore_errors=True)
+        chapter = argparse.Namespace(command="chapter", name=name, method=None, variant=None)
+        notebook(project, chapter)
+
+
+def site(project: Project, _: argparse.Namespace) -> None:
+    from defectlab.study.site import build_site
+
+    print(f"Open {build_site(project, CHAPTERS)}")
+
+
+def spread(project: Project, given: argparse.Namespace) -> None:
+    from defectlab.study.cluster import spread
+
+    spread(project, given.address, given.cpus, given.gpus)
 
 
 COMMANDS = {
@@ -83,17 +114,24 @@ COMMANDS = {
     "measure": measure,
     "chapter": notebook,
     "tables": tables,
+    "redraw": redraw,
+    "site": site,
+    "spread": spread,
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m defectlab.study", description="One DVC stage.")
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m defectlab.study", description=__doc__)
     parser.add_argument("command", choices=["folder", *COMMANDS])
     parser.add_argument("name", nargs="?", default="", help="a folder, role, paper or notebook")
     parser.add_argument("--profile", help="default: the one in params.yaml")
     parser.add_argument("--method", help="one of our own")
     parser.add_argument("--variant")
-    given = parser.parse_args()
+    cluster = parser.add_argument_group("spread")
+    cluster.add_argument("--address", default="auto", help="Ray's; default: the running cluster's")
+    cluster.add_argument("--cpus", type=int, default=1, help="for each stage; default: 1")
+    cluster.add_argument("--gpus", type=float, help="for each stage; default: 1 if there are any")
+    given = parser.parse_args(arguments)
     try:
         if given.command == "folder":  # there is no project until its folders have been read
             describe(*own_folders(Path("params.yaml"))[given.name])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from defectlab.storage import read_json, replacing
-from defectlab.study.chapters.fast.results import variants_of
+from defectlab.study.chapters.common.recorded import variants_of
 from defectlab.study.chapters.gaussians import claims as gaussians_claims
 from defectlab.study.chapters.gaussians import results as gaussians
 from defectlab.study.chapters.lr_cae import claims as lr_cae_claims

@@ -37,6 +37,7 @@ class FastSegmenting(Supervised):
     backbone: BackboneName
     deepest: Literal[16, 32]
     dice_share: float = Field(ge=0, lt=1)
+    marked: int | None = Field(None, ge=1)  # the most defective images to learn from
 
 
 class FastClassifying(settings.Learned):

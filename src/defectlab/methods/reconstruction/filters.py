@@ -1,6 +1,7 @@
 """The filters around a reconstruction. All take (image, plane, height, width)."""
 
 import torch
+from kornia.filters import gaussian_blur2d
 from kornia.metrics import ssim
 from torch import Tensor
 from torch.nn import functional
@@ -19,6 +20,11 @@ def median(levels: Tensor) -> Tensor:
     columns = ordered(rimmed[..., :-2, :], rimmed[..., 1:-1, :], rimmed[..., 2:, :])
     lows, middles, highs = (ordered(c[..., :-2], c[..., 1:-1], c[..., 2:]) for c in columns)
     return ordered(lows[2], middles[1], highs[0])[1]
+
+
+def blurred(levels: Tensor, sigma: float) -> Tensor:
+    with torch.autocast(levels.device.type, enabled=False):
+        return gaussian_blur2d(levels, 2 * round(4 * sigma) + 1, (sigma, sigma), "replicate")
 
 
 def similarity(first: Tensor, second: Tensor) -> Tensor:

@@ -7,7 +7,6 @@ from abc import abstractmethod
 
 import numpy as np
 import torch
-from kornia.filters import gaussian_blur2d
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -73,9 +72,7 @@ class Blurring(Redrawing):
         self.sigma = settings.sigma
 
     def redraw(self, levels: Tensor) -> Tensor:
-        side = 2 * round(4 * self.sigma) + 1
-        with torch.autocast(levels.device.type, enabled=False):
-            return gaussian_blur2d(levels, side, (self.sigma, self.sigma), "replicate")
+        return filters.blurred(levels, self.sigma)
 
     def loss(self, *batch: Tensor) -> Tensor:
         raise TypeError("a blur has nothing to learn")
@@ -116,7 +113,8 @@ class LrCae(Redrawing):
 
     def redraw_patches(self, patches: Tensor) -> Tensor:
         # SSIM hardly minds brightness, so a net that had to learn it would stop with it wrong.
-        brightness = patches.mean((2, 3), keepdim=True)
+        sigma = self.settings.lighting
+        brightness = filters.blurred(patches, sigma) if sigma else patches.mean((2, 3), True)
         features, skips = GAIN * (patches - brightness), []
         for layer in self.encoder:
             skips.append(layer(features))

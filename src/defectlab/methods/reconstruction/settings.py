@@ -25,6 +25,7 @@ class AutoEncoder(Reconstructing):
     dropout: float = Field(ge=0, lt=1)
     noise: float = Field(ge=0, le=255)
     denoising: bool
+    lighting: float = Field(0, ge=0, le=64)
     switch: float = Field(ge=0, le=1)
     stop: float = Field(gt=0, le=1)
     penalty: float = Field(ge=0, lt=1)

@@ -1,6 +1,6 @@
 """One experiment for each of our methods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,16 +8,16 @@ import numpy as np
 import torch
 
 from defectlab.data.duplicates import Rows
+from defectlab.data.images import GOOD
 from defectlab.data.prepared import Prepared
 from defectlab.data.splits import Round, cross_fitting_folds
-from defectlab.errors import DefectlabError
 from defectlab.evaluation.pixels import Map
 from defectlab.evaluation.thresholds import Calibration
 from defectlab.methods.device import device, placed
 from defectlab.methods.fast.classifier import FastClassifier
 from defectlab.methods.fast.detector import FastDetector
 from defectlab.methods.fast.segmenter import FastSegmenter
-from defectlab.methods.fast.settings import FastDetecting
+from defectlab.methods.fast.settings import FastDetecting, FastSegmenting
 from defectlab.study.anomaly.outcome import Outcome
 from defectlab.study.anomaly.run import evaluate
 from defectlab.study.anomaly.trial import Trial, good_sides, kept_on_disk
@@ -26,8 +26,26 @@ from defectlab.study.networks.cache import marked
 from defectlab.study.supervised import run as supervised
 
 
+def drawn_defects(data: Prepared, sides: Round, most: int, seed: int) -> Rows:
+    """Marked images of the training side. A seed's smaller draws lie within its larger ones."""
+    rows = np.array([row for row in sides.train if data.masks[row].any()], int)
+    return np.random.default_rng(seed).permutation(rows)[:most]
+
+
 class Segmenting(supervised.Experiment):
     model = FastSegmenter
+    settings: FastSegmenting
+
+    def rounds(self, seed: int) -> list[Round]:
+        if (most := self.settings.marked) is None:
+            return super().rounds(seed)
+        good = np.flatnonzero(self.data.split.label == GOOD)
+
+        def fewer(sides: Round) -> Round:
+            kept = np.r_[good, drawn_defects(self.data, sides, most, seed)]
+            return replace(sides, train=np.intersect1d(sides.train, kept))
+
+        return [fewer(sides) for sides in super().rounds(seed)]
 
 
 class Classifying(classification.Experiment):
@@ -41,23 +59,14 @@ class Detecting:
     settings: FastDetecting
     data: Prepared
 
-    def shown(self, sides: Round, seed: int) -> Rows:
-        """The marked defects that it may learn from: a draw from the training side."""
-        rows = [row for row in sides.train if self.data.masks[row].any()]
-        if len(rows) < self.settings.marked:
-            raise DefectlabError(
-                f"{self.data.name}, fold {sides.fold}: `marked` is {self.settings.marked}, and the "
-                f"training side has {len(rows)} images with marked defects."
-            )
-        return np.random.default_rng(seed).permutation(np.array(rows, int))[: self.settings.marked]
-
     def trial(self, sides: Round, seed: int, maps: Path) -> Trial:
         data, (good, held_out) = self.data, good_sides(self.data, sides)
         torch.manual_seed(seed)
         detector = placed(FastDetector(self.settings, data.size, weights=True))
         folds = cross_fitting_folds(data.split.loc[good])
+        shown = drawn_defects(data, sides, self.settings.marked, seed)
         with TemporaryDirectory(dir=self.cache) as folder:
-            detector.fit(marked(data, self.shown(sides, seed)), folds, seed, Path(folder))
+            detector.fit(marked(data, shown), folds, seed, Path(folder))
 
         def heat(row: int) -> Map:
             image = torch.from_numpy(data.images[row])[None].to(device())

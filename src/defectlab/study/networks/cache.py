@@ -34,20 +34,27 @@ def marked(data: Prepared, rows: Rows) -> Marked:
     return Marked(data.images, data.masks, labels, rows)
 
 
+def fit_key(data: Prepared, settings: Learned, sides: Round, seed: int) -> str:
+    """All that is behind a fit, but for our code."""
+    return digest(
+        settings.model_dump(exclude=NOT_IN_WEIGHTS),
+        [data.digest, data.pixel_digest, sides.train, sides.validation, seed],
+        [version(name) for name in LIBRARIES],
+        device().type,
+    )
+
+
 def trained[Fitted: Model[Any, Any]](
     kind: type[Fitted], cache: Path, data: Prepared, settings: Learned, sides: Round, seed: int
 ) -> Fitted:
     package = Path(defectlab.__file__).parent
     homes = {Path(inspect.getfile(own)).parent for own in kind.mro()[:-1]}
     key = digest(
-        settings.as_trained().model_dump(exclude=NOT_IN_WEIGHTS),
-        [data.digest, data.pixel_digest, sides.train, sides.validation, seed],
+        fit_key(data, settings.as_trained(), sides, seed),
         [path for pattern in CODE for path in sorted(package.glob(pattern))],
         sorted(
             {path for folder in homes if package in folder.parents for path in folder.glob("*.py")}
         ),
-        [version(name) for name in LIBRARIES],
-        device().type,
     )
     weights = cache / "networks" / f"{data.name}-{settings.method}-{key}.safetensors"
     checkpoint = weights.with_suffix(".checkpoint")

@@ -1,7 +1,9 @@
 """Running one variant of a network paper on each of its data sets."""
 
+import inspect
+import pickle
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,8 +17,11 @@ from defectlab.evaluation.thresholds import Calibration
 from defectlab.methods.model import Model
 from defectlab.methods.settings import Learned
 from defectlab.progress import progress
+from defectlab.storage import digest, replacing
 from defectlab.study.families import FAMILIES
-from defectlab.study.networks.cache import trained
+from defectlab.study.inputs import code_of
+from defectlab.study.machine import machine
+from defectlab.study.networks.cache import fit_key, trained
 from defectlab.study.networks.outcome import NetworkOutcome
 from defectlab.study.project import Project
 from defectlab.study.runs import Run, listed
@@ -58,26 +63,45 @@ class NetworkExperiment[Fitted: Model[Any, Any]](ABC):
     def rounds(self, seed: int) -> list[Round]:
         return rounds_of(self.data, self.settings.split, seed)
 
-    def outcome(self, seeds: list[int], photos: bool) -> NetworkOutcome:
+    def tested(self, sides: Round, seed: int, examples: bool, photos: bool) -> NetworkOutcome:
+        """One network's results. They are kept, so a resumed run needs none that it finished."""
         data, settings = self.data, self.settings
+        key = digest(
+            fit_key(data, settings, sides, seed),
+            [sides.fold, sides.test, examples, examples and photos],
+            self.calibration.model_dump(),
+            code_of(Path(inspect.getfile(type(self))).parent.name),
+            machine(settings.precision),  # as the record will name it
+        )
+        path = self.cache / "tested" / f"{data.name}-{settings.method}-{key}.pickle"
+        if not path.exists():
+            model = trained(self.model, self.cache, data, settings, sides, seed)
+            table, counts = self.test(model, sides, seed)
+            own = self.found(
+                table.assign(seed=seed, fold=sides.fold),
+                counts,
+                pd.DataFrame(model.curve).assign(seed=seed, fold=sides.fold),
+                data.manifest["classes"],
+                self.examples(model, table, photos) if examples else {},
+            )
+            with replacing(path) as scratch:
+                scratch.write_bytes(pickle.dumps(own))
+        found: NetworkOutcome = pickle.loads(path.read_bytes())
+        return found
+
+    def outcome(self, seeds: list[int], photos: bool) -> NetworkOutcome:
         plan = [(seed, sides) for seed in seeds for sides in self.rounds(seed)]
         for _, sides in plan:
             self.check(sides)  # fail now, not hours in
-        tables, counts, curves, examples = [], [], [], None
-        for seed, sides in progress(plan, f"{data.name} runs"):
-            model = trained(self.model, self.cache, data, settings, sides, seed)
-            table, own = self.test(model, sides, seed)
-            tables.append(table.assign(seed=seed, fold=sides.fold))
-            counts.append(own)
-            curves.append(pd.DataFrame(model.curve).assign(seed=seed, fold=sides.fold))
-            if examples is None:
-                examples = self.examples(model, table, photos)
-        return self.found(
-            pd.concat(tables, ignore_index=True),
-            np.concatenate(counts),
-            pd.concat(curves, ignore_index=True),
-            data.manifest["classes"],
-            examples or {},
+        each = [
+            self.tested(sides, seed, examples=number == 0, photos=photos)
+            for number, (seed, sides) in enumerate(progress(plan, f"{self.data.name} runs"))
+        ]
+        return replace(
+            each[0],
+            images=pd.concat([own.images for own in each], ignore_index=True),
+            counts=np.concatenate([own.counts for own in each]),
+            curves=pd.concat([own.curves for own in each], ignore_index=True),
         )
 
 

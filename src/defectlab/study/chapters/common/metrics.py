@@ -23,5 +23,6 @@ METRICS = DETECTOR_METRICS | {
     "accuracy": "accuracy",
     **{f"{m}_{kind}": f"{title} on {kind}" for kind in KINDS for m, title in DETECTION.items()},
     **{f"mean_{metric}": f"mean {title}" for metric, title in DETECTION.items()},
+    **{f"{rank}_f1": f"F1 on the kind where it is {rank}" for rank in ("higher", "lower")},
     "defect_residual": "residual in defects",
 }

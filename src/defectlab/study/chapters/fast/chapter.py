@@ -10,7 +10,7 @@ from defectlab.errors import DefectlabError
 from defectlab.study.chapters.common.forest import forest
 from defectlab.study.chapters.common.metrics import METRICS
 from defectlab.study.chapters.common.page import COLOURS, WIDTH, Page, interval, listing
-from defectlab.study.chapters.fast.results import Found, recorded, variants_of
+from defectlab.study.chapters.common.recorded import Found, recorded, variants_of
 from defectlab.study.chapters.fast.targets import Figures, judged
 from defectlab.study.chapters.networks.results import described
 from defectlab.study.families import OURS, PAPERS

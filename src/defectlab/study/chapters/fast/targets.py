@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from defectlab.study.chapters.fast.results import Found
+from defectlab.study.chapters.common.recorded import Found
 
 COMMUTATOR, TILE, STEEL, SOLAR = "kolektor-sdd", "magnetic-tile", "neu-seg", "elpv"
 DETECTOR, SEGMENTER, CLASSIFIER = "fast-detector", "fast-segmenter", "fast-classifier"

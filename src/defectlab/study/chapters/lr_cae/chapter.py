@@ -14,6 +14,7 @@ from defectlab.study.chapters.lr_cae.claims import (
     MSE_ONLY,
     NO_SKIPS,
     ORIGINAL,
+    SMOOTH,
     SSIM_ONLY,
     WHOLE,
     claims,
@@ -153,7 +154,7 @@ class LrCaeChapter(NetworkChapter):
                 self.page.figure(figure, f"over-time-{number}-{main.dataset}", main.dataset)
 
     def ablations(self) -> None:
-        networks = (MSE_ONLY, SSIM_ONLY, NO_SKIPS, deeper(self.results), DENOISING, BLUR)
+        networks = (MSE_ONLY, SSIM_ONLY, NO_SKIPS, deeper(self.results), SMOOTH, DENOISING, BLUR)
         self.compare("ablations", WHOLE, networks)
 
     def examples(self) -> None:

@@ -9,10 +9,12 @@ from defectlab.study.claims import Claim
 ORIGINAL = Original((), 0, {})  # its images are private, and it trains until its stop
 WHOLE: Wanted = {"method": "lr-cae", "skips": True, "denoising": False, "stop": 0.85}
 MSE_ONLY, SSIM_ONLY = WHOLE | {"switch": 0.0}, WHOLE | {"switch": 1.0}
+SMOOTH = WHOLE | {"lighting": 8.0}
 NO_SKIPS = WHOLE | {"skips": False}
 DENOISING = MSE_ONLY | {"denoising": True, "skips": False, "code": 0, "stop": 1.0, "noise": ...}
 BLUR: Wanted = {"method": "blur"}
 MEAN_F1, PRECISION = 0.912, 0.9
+F1_BY_KIND = {"higher": 0.948, "lower": 0.876}  # its text does not say which kind has which
 
 
 def deeper(results: Results) -> Wanted:
@@ -31,6 +33,8 @@ def stops(results: Results) -> list[Wanted]:
 def statements(results: Results) -> Iterator[Statement]:
     slack = results.tolerance
     yield Statement("reaches its figure", "mean_f1", (WHOLE,), MEAN_F1, MEAN_F1 - slack)
+    for rank, figure in F1_BY_KIND.items():
+        yield Statement("reaches its figure", f"{rank}_f1", (WHOLE,), figure, figure - slack)
     for text, network in (("LR-CAE", WHOLE), ("the denoising auto-encoder", DENOISING)):
         yield Statement(f"{text} exceeds 90%", "mean_precision", (network,), PRECISION, PRECISION)
     for metric in ("mean_recall", "mean_f1"):
@@ -52,6 +56,7 @@ def statements(results: Results) -> Iterator[Statement]:
             ("itself without skips", NO_SKIPS),
             ("MSE alone", MSE_ONLY),
             ("SSIM alone", SSIM_ONLY),
+            ("itself with smooth lighting", SMOOTH),
         ):
             yield Statement(f"control: beats {text}", metric, (WHOLE, network))
 

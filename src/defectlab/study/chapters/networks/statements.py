@@ -57,6 +57,8 @@ class Scales:
             if not listed:
                 dataset = statement.paper_data or self.results.main.dataset
                 why = "this profile runs no variant with these settings on data that could tell"
+                if dataset not in self.results.sets:
+                    why = f"needs the data set {SOURCES[dataset].title}, which this profile lacks"
                 yield Claim(text, dataset, statement.paper_value, note=why)
 
     def rows(self, statement: Statement, dataset: str) -> list[Row]:
@@ -100,7 +102,7 @@ class Scales:
             evidence,
             statement.bound,
             "; ".join([f"tests {tested} > {statement.bound:.4g}", *filter(marks.get, marks)]),
-            ", ".join(filter(None, (row.undertrained(metric) for row in rows))),
+            ", ".join(filter(None, (row.undertrained(COURSE.get(metric, metric)) for row in rows))),
             out_of_reach,
             ".0f" if quantity in (PLATEAU, LAST) else ".3f",
         )

@@ -73,8 +73,6 @@ def statements(slack: float) -> Iterator[Statement]:
 def speed(results: Results) -> Claim:
     text, main = "41 to 49 images a second on a GPU", results.main
     rate = 1000 / main.costs["latency_ms"]
-    if results.machine["device"] == "cpu":
-        return Claim(text, main.dataset, IMAGES_A_SECOND, note=f"no GPU; {rate:.1f} on this CPU")
     return Claim(
         text,
         main.dataset,
@@ -82,8 +80,8 @@ def speed(results: Results) -> Claim:
         Estimate.of_mean(np.array([rate])),
         IMAGES_A_SECOND,
         f"on {results.machine['device']}",
-        out_of_reach="another GPU cannot settle a speed",
-        form=".0f",
+        out_of_reach="another machine cannot settle a speed",
+        form=".1f",
     )
 
 

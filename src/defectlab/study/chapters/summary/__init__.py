@@ -1,0 +1,1 @@
+"""The summary: all papers and methods side by side."""
