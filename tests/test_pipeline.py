@@ -81,7 +81,7 @@ def test_nothing_is_stale_and_other_profiles_are_untouched(study):
 
 def test_progress_reaches_the_terminal_and_stays_out_of_the_pages(study):
     assert "generated-commutator fits" in study.output
-    for name in ("data", "gaussians", "fast", *NETWORKS):
+    for name in ("summary", "data", "gaussians", "fast", *NETWORKS):
         assert "The data on this page is generated" in study.page(name)
         text = (study.folder / f"reports/quick/notebooks/{name}.ipynb").read_text()
         assert '"stderr"' not in text
