@@ -1,6 +1,6 @@
 """What every chapter shares: one plotting style, tables, and the mark on generated data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -19,6 +19,7 @@ from defectlab.study.project import Project
 
 COLOURS = sns.color_palette("colorblind")
 TRUTH, FLAGGED = "#00e5ff", "white"
+COMMITS_NAMED = 3
 WIDTH = 10  # inches
 UPRIGHT: dict[str, Any] = {"rotation": 90, "ha": "right", "va": "center"}  # a line's name
 
@@ -30,6 +31,25 @@ def interval(estimate: Estimate, form: str = ".3f") -> str:
 def listing(items: Iterable[str]) -> str:
     *rest, last = list(items) or ["none"]
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def origin(runs: Sequence[Mapping[str, Any]]) -> str:
+    commits = {
+        f"`{run['commit'][:7] or 'unknown'}`{' with changes' * run['uncommitted_code']}"
+        for run in runs
+    }
+    named = f"commit {listing(sorted(commits))}"
+    if len(commits) > COMMITS_NAMED:
+        changed = sum(run["uncommitted_code"] for run in runs)
+        named = f"{len(commits)} commits, which their records name"
+        named += f" ({changed} runs had changes)" * bool(changed)
+    machines = {
+        f"{run['processor'] if run['device'] == 'cpu' else run['device']} in {run['number_type']}"
+        for run in runs
+        if "number_type" in run
+    }
+    several = f" They ran on {listing(sorted(machines))}, which can matter as much as a seed."
+    return f"from runs at {named}.{several * (len(machines) > 1)}"
 
 
 def show_photo(axes: Axes, photo: Pixels, truth: Pixels | None = None) -> None:
@@ -67,14 +87,7 @@ class Page:
                 "**The data on this page is generated.** It shows that the pipeline works, and "
                 "says nothing about the papers or real parts. Set `profile: cpu` for real data."
             )
-        origins = {
-            f"`{run['commit'][:7] or 'unknown'}`{' with changes' * run['uncommitted_code']}"
-            for run in runs
-        }
-        self.say(
-            caveat and f"> {caveat}",
-            f"Profile `{self.profile}`, from runs at commit {listing(sorted(origins))}.",
-        )
+        self.say(caveat and f"> {caveat}", f"Profile `{self.profile}`, {origin(list(runs))}")
 
     def table(self, rows: Iterable[Mapping[str, object]], caption: str = "") -> None:
         table = pd.DataFrame(rows, dtype=object).fillna("–")

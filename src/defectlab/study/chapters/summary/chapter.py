@@ -73,14 +73,15 @@ class SummaryChapter:
         self.page.figure(bars, "verdicts", note="Mostly stand-in data and shortened schedules")
 
     def settled(self) -> None:
-        def listed(claims: pd.DataFrame) -> str | None:
-            parts = claims.claim.str.extract(r"^(?P<text>.*) \((?P<metric>.*)\)$")
-            lines = []
-            for text, own in (
-                claims.join(parts).fillna({"text": claims.claim}).groupby("text", sort=False)
-            ):
+        # A claim that can be settled ends with its quantity in brackets.
+        parts = self.claims.claim.str.extract(r"^(?P<text>.*) \((?P<quantity>.*)\)$")
+        claims = self.claims.join(parts)
+
+        def listed(paper: str, verdict: str) -> str | None:
+            chosen, lines = claims[(claims.paper == paper) & (claims.verdict == verdict)], []
+            for text, own in chosen.groupby("text", sort=False):
                 where = (
-                    f"{listing(one.metric.dropna())} on {self.page.title(dataset)}"
+                    f"{listing(one.quantity)} on {self.page.title(dataset)}"
                     for dataset, one in own.groupby("dataset", sort=False)
                 )
                 lines.append(f"**{text}**: {'; '.join(where)}")
@@ -88,12 +89,7 @@ class SummaryChapter:
 
         self.page.table(
             {"Paper": f"[{title}]({paper}.ipynb)"}
-            | {
-                verdict.capitalize(): listed(
-                    self.claims[(self.claims.paper == paper) & (self.claims.verdict == verdict)]
-                )
-                for verdict in ("holds", "does not hold")
-            }
+            | {"Holds": listed(paper, "holds"), "Does not hold": listed(paper, "does not hold")}
             for paper, title in TITLES.items()
         )
 
