@@ -254,8 +254,8 @@ res-unet:
     res18-threshold: {threshold: validation, data: both} # reads res18's own network
     res18-scratch: {pretrained: false, seeds: 1}
 
-    # The classifiers learn next to nothing at the segmenters' rate.
-    alexnet: {method: alexnet, pretrained: false, rate: 0.0001, augmentation: full,
+    # The classifiers learn next to nothing at the segmenters' rate, nor AlexNet in their steps.
+    alexnet: {method: alexnet, pretrained: false, rate: 0.0002, steps_times: 3, augmentation: full,
       data: verdicts, seeds: 1}
     densenet: {method: densenet, rate: 0.0005, augmentation: full, data: verdicts, seeds: 1}
     xception: {method: xception, pretrained: false, augmentation: full, loss: bd, seeds: 1}

@@ -37,6 +37,7 @@ def edited(folder, key, value):
         (VARIANT, {"method": "padim"}, [f"{VARIANT}.channels", "required"]),
         (VARIANT, {"method": "padim", "channels": 999}, [VARIANT, "channels must be 1 to 440"]),
         (VARIANT, {"bank": 10}, [VARIANT, "'bank'"]),
+        (NETWORK, {"steps_times": 0.5}, [NETWORK, "steps_times", "whole number"]),
         (VARIANT, None, [VARIANT, "mapping"]),
         ("gaussians.variants", {"../up": {}}, ["gaussians.variants", "../up", "a-z"]),
         ("gaussians.variants", {"other": {}}, ["gaussians", "named main"]),
@@ -99,3 +100,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     text = (ROOT / "params.yaml").read_text().replace("0.01", "1e-2")
     (tmp_path / "params.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert load_settings(tmp_path / "params.yaml") == load_settings(ROOT / "params.yaml")
+
+
+def test_a_longer_schedule_follows_each_profiles_budget(tmp_path):
+    path = edited(tmp_path, NETWORK, {"steps_times": 3})
+    for profile in ("quick", "cpu"):
+        variants = load_settings(path, profile).pga_net.variants
+        assert variants["mine"].steps == 3 * variants["main"].steps

@@ -74,8 +74,13 @@ def network(changes: Any, info: ValidationInfo) -> Any:
     if "defaults" not in info.data:
         return None
     paper, profile = context(info)
-    settings = resolve(FAMILIES[paper].kinds, info.data["defaults"].model_dump(), mapping(changes))
-    return with_data(settings, paper, profile)
+    changes = dict(mapping(changes))
+    # Unlike `steps`, this follows each profile's budget.
+    times = changes.pop("steps_times", 1)
+    if type(times) is not int or times < 1:
+        raise ValueError("steps_times must be a whole number, at least 1")
+    settings = resolve(FAMILIES[paper].kinds, info.data["defaults"].model_dump(), changes)
+    return with_data(settings.model_copy(update={"steps": times * settings.steps}), paper, profile)
 
 
 class NetworkPaper(Paper):

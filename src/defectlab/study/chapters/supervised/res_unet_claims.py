@@ -44,7 +44,7 @@ def linked(results: Results) -> Wanted:
 
 
 def rival(method: str) -> Wanted:
-    return {"method": method, "pretrained": ..., "rate": ...}
+    return {"method": method, "pretrained": ..., "rate": ..., "steps": ...}
 
 
 def gains(results: Results) -> list[tuple[str, Wanted, Wanted, float, float | None]]:
