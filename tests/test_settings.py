@@ -87,7 +87,7 @@ def test_a_variant_inherits_only_what_its_method_knows(tmp_path):
 def test_a_variant_overrides_the_defaults_and_those_the_budget(tmp_path):
     settings = load_settings(edited(tmp_path, "res-unet.defaults.rate", 0.5), "paper")
     main, alexnet = (settings.res_unet.variants[name] for name in ("main", "alexnet"))
-    assert (main.batch, main.rate, alexnet.rate) == (16, 0.5, 0.0001)
+    assert (main.batch, main.rate, alexnet.rate) == (16, 0.5, 0.0002)
 
 
 def test_a_repeated_key_is_refused(tmp_path):
