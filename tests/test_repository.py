@@ -7,12 +7,14 @@ import subprocess
 import tomllib
 
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
 from defectlab.study.families import FAMILIES, PAPERS
 from defectlab.study.inputs import CODE, code_of
+from defectlab.study.notebooks import tidy
 from defectlab.study.profiles import Roles
 from scratch import ROOT
 
@@ -70,6 +72,15 @@ def test_every_dependency_is_pinned():
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
 def test_source_notebooks_hold_no_outputs(path):
     assert not any(cell.get("outputs") for cell in json.loads(path.read_bytes())["cells"])
+
+
+def test_what_a_library_prints_stays_out_of_an_executed_notebook():
+    streams = [new_output("stream", name=name, text="Downloading") for name in ("stdout", "stderr")]
+    shown = new_output("display_data", {"text/plain": "0.9"})
+    notebook = new_notebook(cells=[new_code_cell(outputs=[*streams, shown])])
+    notebook.metadata.kernelspec = {}
+    tidy(notebook)
+    assert notebook.cells[0].outputs == [shown]
 
 
 def test_no_tracked_file_holds_a_local_path():

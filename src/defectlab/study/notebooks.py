@@ -22,7 +22,7 @@ def tidy(notebook: Any) -> None:
         cell.id = f"cell-{number}"
         cell.metadata = {}
         if cell.cell_type == "code":
-            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
+            cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
 
 
 def execute(source: Path, target: Path, parameters: dict[str, object]) -> None:
