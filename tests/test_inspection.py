@@ -28,7 +28,8 @@ from defectlab.study.settings import load_settings
 from parts import LIGHT, part, save, write
 from scratch import ROOT
 
-GOOD, (HOLED, HOLE) = part(5000)[0], part(5001, "hole")
+# The models here reject one good part in twenty, so GOOD is one that scores near the median.
+GOOD, (HOLED, HOLE) = part(5005)[0], part(5001, "hole")
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """The auto-encoder's filters, schedule and metrics, against independent references."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +161,7 @@ def test_a_run_finds_holes_passes_good_images_and_sets_nothing_on_the_test(tmp_p
 
     for row in rounds(data.split, 0)[0].test:
         data.images[row] = data.images[row] // 2
+    shutil.rmtree(project.cache)  # it goes by the digest of the images as they were prepared
     after = run_variant(project, "lr-cae", "blur").outcomes[data.name]
     assert after.images.filter(like="threshold").equals(before.images.filter(like="threshold"))
     assert not after.images.score.equals(before.images.score)
