@@ -212,7 +212,7 @@ pga-net:
     max-pool: {shrink: max-pool}
     no-refinement: {refinement: false}
     no-attention: {attention: false}
-    no-deep-supervision: {deep_supervision: false}
+    no-deep-supervision: {deep_supervision: false, seeds: 1}
 
     unet-fusion: {fusion: unet}
     dla-fusion: {fusion: dla}
