@@ -13,6 +13,9 @@ from bs4 import BeautifulSoup
 from PIL import Image
 from ruamel.yaml import YAML
 
+from defectlab.study.chapters.networks.results import Results
+from defectlab.study.chapters.networks.statements import Original, Scales, Statement
+from defectlab.study.project import Project
 from findings import findings
 from scratch import ROOT, Scratch
 
@@ -68,6 +71,24 @@ def test_the_chapters_say_what_the_runs_hold_and_nothing_else(redrawn):
         pictures = [own[kind] for own in shown for kind in own if kind.startswith("image/")]
         figures = REPORTS.glob(f"figures/{path.stem}/*")
         assert set(map(b64decode, pictures)) == {own.read_bytes() for own in figures}
+
+
+@pytest.fixture
+def lr_cae(redrawn, monkeypatch):
+    monkeypatch.chdir(redrawn.folder)
+    return Results(Project("cpu"), "lr-cae")
+
+
+def test_a_network_is_not_compared_with_itself(lr_cae):
+    same = Statement("beats its own setting", "pixel_auroc", ({}, {"skips": True}))
+    (claim,) = Scales(lr_cae, Original((), 0, {})).claims([same])
+    assert claim.row()["verdict"] == "not run"
+
+
+def test_a_control_that_learns_nothing_is_never_undertrained(lr_cae):
+    (blur,) = (row for row in lr_cae.rows if row.name == "blur")
+    assert blur.estimate("image_auroc").low < 0.5
+    assert blur.undertrained("image_auroc") == ""
 
 
 def test_every_number_in_the_readmes_findings_follows_from_the_tables():

@@ -78,7 +78,7 @@ class LrCaeChapter(NetworkChapter):
 
     def curves(self, name: str, rows: Sequence[Row]) -> None:
         figure = pictures.learning_curves(rows, self.page.title(rows[0].dataset))
-        self.page.figure(figure, f"{name}-{rows[0].dataset}", note=self.note)
+        self.page.figure(figure, f"{name}-{rows[0].dataset}", note=self.caveat(rows[0].dataset))
 
     def learning(self) -> None:
         for main in self.mains():
@@ -143,7 +143,7 @@ class LrCaeChapter(NetworkChapter):
                 metrics = [metric for metric in self.headline if main.has(metric)]
                 lines = blurs | {"chance": self.trivial(main)}
                 figure = pictures.against_the_stop(rows, metrics, lines)
-                self.page.figure(figure, f"stopping-{main.dataset}", note=self.note)
+                self.page.figure(figure, f"stopping-{main.dataset}", note=self.caveat(main.dataset))
 
     def over_time(self) -> None:
         for main in self.mains():

@@ -32,18 +32,22 @@ class NetworkChapter(ABC):
         self.results, self.claims, self.main = results, claims, results.main
         self.page = Page(project, results.paper, results.sets, save)
         self.plotted: set[Row] = set()
-        short = not original.scheduled_like(self.main)
-        stand_ins = [self.page.title(name) for name in results.sets if name not in original.sets]
-        marks = ["Shortened schedule"] * short + [f"Stand-in data: {listing(stand_ins)}"] * bool(
-            stand_ins
-        )
-        self.note = ". ".join(marks)
+        self.original = original
+        caveat = self.caveat(*results.sets)
         self.page.banner(
             results.runs,
-            self.note
-            and f"**{self.note}.** Such runs can test the paper's comparisons, but can neither "
+            caveat
+            and f"**{caveat}.** Such runs can test the paper's comparisons, but can neither "
             "confirm nor refute its absolute figures.",
         )
+
+    def caveat(self, *datasets: str) -> str:
+        """How results on these sets differ from the paper's."""
+        marks = ["Shortened schedule"] * (not self.original.scheduled_like(self.main))
+        stand_ins = [name for name in dict.fromkeys(datasets) if name not in self.original.sets]
+        if stand_ins:
+            marks.append(f"Stand-in data: {listing(map(self.page.title, stand_ins))}")
+        return ". ".join(marks)
 
     def summary(self) -> None:
         lines = [
@@ -112,7 +116,8 @@ class NetworkChapter(ABC):
             if row.has(m) and base.has(m)
         }
         if gaps:
-            self.page.figure(forest(gaps), name, note=self.note)
+            caveat = self.caveat(*(row.dataset for row, _ in pairs))
+            self.page.figure(forest(gaps), name, note=caveat)
         for base in dict.fromkeys(base for _, base in pairs):
             # Rows that only read the reference's network differently have its curve.
             own = [
@@ -127,7 +132,7 @@ class NetworkChapter(ABC):
 
     def curves(self, name: str, rows: Sequence[Row]) -> None:
         figure = learning_curves(rows, self.page.title(rows[0].dataset))
-        self.page.figure(figure, f"{name}-{rows[0].dataset}", note=self.note)
+        self.page.figure(figure, f"{name}-{rows[0].dataset}", note=self.caveat(rows[0].dataset))
 
     def missing(self, rows: Sequence[Row]) -> None:
         reasons: dict[str, list[str]] = {}

@@ -20,6 +20,18 @@ from defectlab.study.records import read_facts, read_table
 PLACING = ("data", "optional", "seeds")
 
 
+def reached_stop(outcome: Any, settings: dict[str, Any]) -> bool:
+    """Whether every seed reached a score at which it was meant to stop."""
+    return bool(outcome.course.best.min() >= settings.get("stop", inf))
+
+
+def unfinished_curve(outcome: Any, settings: dict[str, Any]) -> list[float]:
+    """The mean validation scores of a run that its budget ended. Any other has none."""
+    if not hasattr(outcome, "curves") or reached_stop(outcome, settings):
+        return []
+    return list(outcome.curves.groupby("step").score.mean())
+
+
 @dataclass(eq=False)
 class Row:
     name: str
@@ -54,12 +66,13 @@ class Row:
 
     @property
     def stopped(self) -> bool:
-        """Whether every seed reached a score at which it was meant to stop."""
-        return bool(self.outcome.course.best.min() >= self.settings.get("stop", inf))
+        return reached_stop(self.outcome, self.settings)
 
     def undertrained(self, metric: str) -> str:
+        if not self.costs["parameters"]:
+            return ""  # a control that learns nothing is as good as it gets
         skill, trivial = self.outcome.trivial(metric)
-        curve = [] if self.stopped else self.outcome.curves.groupby("step").score.mean().tolist()
+        curve = unfinished_curve(self.outcome, self.settings)
         reason = undertrained(self.estimate(skill), trivial, curve)
         return reason and f"{self.name} {reason}"
 

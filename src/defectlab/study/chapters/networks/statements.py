@@ -67,7 +67,8 @@ class Scales:
         if statement.quantity == "accuracy" and not SOURCES[dataset].has_good:
             return []
         rows = [row for one in statement.networks if (row := self.results.find(dataset, one))]
-        return rows if len(rows) == len(statement.networks) else []
+        # Where main has been given a variant's setting, both sides find main.
+        return rows if len(set(rows)) == len(statement.networks) else []
 
     def weigh(self, text: str, statement: Statement, rows: list[Row]) -> Claim:
         first, dataset, quantity = rows[0], rows[0].dataset, statement.quantity

@@ -77,7 +77,7 @@ class ParallelSeChapter(NetworkChapter):
                 for metric in main.outcome.by_seed
             )
             figure = pictures.confusion(self.compared(main))
-            self.page.figure(figure, f"confusion-{main.dataset}", note=self.note)
+            self.page.figure(figure, f"confusion-{main.dataset}", note=self.caveat(main.dataset))
 
     def paired(self) -> None:
         for plain in self.results.everywhere(PLAIN):

@@ -10,6 +10,7 @@ from defectlab.data.images import GOOD
 from defectlab.data.splits import rounds
 from defectlab.evaluation.intervals import Estimate
 from defectlab.study.chapters.common.recorded import Found
+from defectlab.study.chapters.networks.results import unfinished_curve
 from defectlab.study.claims import undertrained
 from defectlab.study.families import FAMILIES
 
@@ -38,8 +39,7 @@ class Standing:
     def undertrained(self, metric: str) -> bool:
         outcome, settings = self.run.outcome, self.run.facts["settings"]
         skill, trivial = outcome.trivial(metric)
-        climbs = hasattr(outcome, "curves") and "stop" not in settings
-        curve = outcome.curves.groupby("step").score.mean().tolist() if climbs else []
+        curve = unfinished_curve(outcome, settings)
         return bool(undertrained(self.run.estimate(skill), trivial, curve))
 
     @property
