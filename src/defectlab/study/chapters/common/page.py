@@ -42,7 +42,7 @@ def origin(runs: Sequence[Mapping[str, Any]]) -> str:
     if len(commits) > COMMITS_NAMED:
         changed = sum(run["uncommitted_code"] for run in runs)
         named = f"{len(commits)} commits, which their records name"
-        named += f" ({changed} runs had changes)" * bool(changed)
+        named += f" ({changed} of the runs had changes)" * bool(changed)
     machines = {
         f"{run['processor'] if run['device'] == 'cpu' else run['device']} in {run['number_type']}"
         for run in runs
