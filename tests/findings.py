@@ -79,9 +79,10 @@ def study():
     yield "reaches {:.3f} mIoU and the improved Res-UNet {:.3f}".format(
         *(mean(paper, STEEL, "miou") for paper in ("pga-net", "res-unet"))
     )
-    yield "mean F1 of {:.3f}. A plain blur in its place scores {:.3f}".format(
-        *(mean("lr-cae", TILE, "mean_f1", variant) for variant in ("main", "blur"))
+    yield "mean F1 of {:.3f}, or {:.3f} if".format(
+        *(mean("lr-cae", TILE, "mean_f1", variant) for variant in ("main", "smooth-lighting"))
     )
+    yield f"A plain blur in its place scores {mean('lr-cae', TILE, 'mean_f1', 'blur'):.3f}"
     yield f"gets {mean('parallel-se', SOLAR, 'accuracy'):.1%} of ELPV's cells right"
 
 
